@@ -1,0 +1,31 @@
+"""Find manipulated faces in photos and videos, offline."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# ONNX Runtime reports usage to its maker unless this is set before it initialises.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from faketrace.errors import FaketraceError
+    from faketrace.results import FaceResult, ScanResult
+    from faketrace.scanner import Scanner, scan
+
+__version__ = "0.1.0"
+__all__ = ["FaceResult", "FaketraceError", "ScanResult", "Scanner", "scan"]
+
+_MODULES = {
+    "FaceResult": "results",
+    "FaketraceError": "errors",
+    "ScanResult": "results",
+    "Scanner": "scanner",
+    "scan": "scanner",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that `faketrace --help` loads no numerical library."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'faketrace' has no attribute '{name}'")
+    return getattr(import_module(f"faketrace.{_MODULES[name]}"), name)

@@ -1,0 +1,33 @@
+"""Failures that a user can cause, each with a message that names the cause."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class FaketraceError(Exception):
+    """Base of the errors that faketrace raises on purpose."""
+
+
+class MediaError(FaketraceError):
+    """A photo or video cannot be read."""
+
+
+class BundleError(FaketraceError):
+    """A model bundle is missing, damaged, or cannot run as asked."""
+
+
+class OptionError(FaketraceError, ValueError):
+    """A setting lies outside what the model supports."""
+
+
+class DataError(FaketraceError):
+    """A manifest, recipe, store or training run cannot be used."""
+
+
+def explain(error: "ValidationError") -> str:
+    """pydantic's findings on one line."""
+    return "; ".join(
+        f"{'.'.join(map(str, item['loc'])) or 'content'}: {item['msg']}" for item in error.errors()
+    )

@@ -1,0 +1,45 @@
+"""What every reader provides, and the limits they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from faketrace.arrays import Pixels
+from faketrace.errors import MediaError
+
+MAX_PIXELS = 260_000_000
+
+
+@dataclass(frozen=True)
+class Frame:
+    pixels: Pixels
+    time_s: float = 0.0
+
+
+class Media(ABC):
+    """An open photo or video. Nothing is decoded until `frames` is iterated."""
+
+    kind: Literal["image", "video"] = "video"
+    sha256: str = ""
+    covered_s: float = 0.0
+    """How much of a video has been decoded so far."""
+    damage: str | None = None
+    """Why some of a video could not be read; final once `frames` is exhausted."""
+
+    @abstractmethod
+    def count(self, every_frame: bool = False) -> int:
+        """How many frames `frames` is expected to yield."""
+
+    @abstractmethod
+    def frames(self, every_frame: bool = False) -> Iterator[Frame]:
+        """Upright sRGB frames in order of time: a sample, or all of them."""
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise MediaError(
+            f"{width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
+    if width * height == 0:
+        raise MediaError("the picture has no pixels")

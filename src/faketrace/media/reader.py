@@ -1,0 +1,74 @@
+"""Opening a path, bytes, a PIL image or an array as `Media`."""
+
+import hashlib
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from faketrace.arrays import Pixels
+from faketrace.errors import MediaError
+from faketrace.media.base import Media, check_size
+from faketrace.media.stills import Still, open_picture
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
+
+
+@contextmanager
+def open_media(source: Source) -> Iterator[Media]:
+    """Open `source` by its content, whatever its name. Raises `MediaError`."""
+    if isinstance(source, np.ndarray | Image.Image):
+        yield _from_memory(source)
+        return
+    with io.BytesIO(source) if isinstance(source, bytes) else _open_file(Path(source)) as file:
+        if not file.read(1):
+            raise MediaError("the file is empty")
+        file.seek(0)
+        media = open_picture(file)
+        if media is None:
+            from faketrace.media.video import Video  # FFmpeg takes long to load; photos skip it
+
+            media = Video(file)
+        position = file.tell()
+        file.seek(0)
+        media.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(position)
+        yield media
+
+
+def read_pixels(source: Source) -> Pixels:
+    """A still, or a video's first frame."""
+    with open_media(source) as media:
+        return next(media.frames()).pixels
+
+
+def _open_file(path: Path) -> io.BufferedReader:
+    try:
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            raise MediaError("this is a folder, not a file")
+        if not stat.S_ISREG(mode):  # opening a named pipe would wait for ever
+            raise MediaError("this is not a regular file")
+        return path.open("rb")
+    except (OSError, ValueError) as error:
+        raise MediaError(f"cannot open the file: {getattr(error, 'strerror', error)}") from error
+
+
+def _from_memory(image: Image.Image | Pixels) -> Media:
+    if isinstance(image, np.ndarray):
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
+            raise MediaError(
+                f"an array must be RGB uint8, (height, width, 3), not {image.dtype} {image.shape}"
+            )
+        image = Image.fromarray(image)
+    check_size(*image.size)
+    pixels = next(Still(image).frames()).pixels
+    media = Still(Image.fromarray(pixels))
+    media.sha256 = hashlib.sha256(pixels.tobytes()).hexdigest()
+    return media

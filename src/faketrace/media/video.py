@@ -1,0 +1,145 @@
+"""Video, through PyAV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from faketrace.errors import MediaError
+from faketrace.media.base import Frame, Media, check_size
+from faketrace.media.display import Display
+from faketrace.media.sampling import sample_indices
+
+# Playlists are left out: FFmpeg would open the files and addresses that they name.
+_CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,h264,hevc,ivf,yuv4mpegpipe,dv"
+_DEFAULT_RATE = 25
+
+
+class Video(Media):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = _Unnamed(file)
+        self._times_s = self._read_timeline()
+
+    def count(self, every_frame: bool = False) -> int:
+        return len(sample_indices(self._times_s, every_frame))
+
+    def frames(self, every_frame: bool = False) -> Iterator[Frame]:
+        wanted = sample_indices(self._times_s, every_frame)
+        with self._open() as (container, stream):
+            display = Display(stream.sample_aspect_ratio)
+            step_s = _step_s(stream)
+            first_s, time_s = None, -step_s
+            for index, frame in enumerate(self._decode(container, stream)):
+                if first_s is None:
+                    first_s = frame.time or 0.0
+                stated_s = -1.0 if frame.pts is None else frame.time - first_s
+                # Raw streams have no timestamps, and those of joined recordings start again.
+                time_s = stated_s if stated_s > max(time_s, -1e-9) else time_s + step_s
+                self.covered_s = time_s + step_s
+                if index in wanted:
+                    check_size(frame.width, frame.height)
+                    yield Frame(display.pixels(frame), time_s)
+        if first_s is None:
+            raise MediaError("no frame of the video can be decoded")
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        self._file.seek(0)
+        try:
+            container = av.open(
+                self._file,  # type: ignore[call-overload]
+                "r",
+                container_options={"format_whitelist": _CONTAINERS},
+                metadata_errors="ignore",
+            )
+        except (av.FFmpegError, OSError) as error:
+            raise MediaError(
+                "not an image or video in a supported format, or its header is damaged or missing"
+            ) from error
+        with container:
+            streams = [
+                s for s in container.streams.video if Disposition.attached_pic not in s.disposition
+            ]
+            if not streams:
+                raise MediaError("the file has no video stream")
+            if streams[0].codec_context is None:
+                raise MediaError("the video's codec is not supported")
+            check_size(streams[0].width or 1, streams[0].height or 1)
+            try:
+                yield container, streams[0]
+            except av.FFmpegError as error:
+                raise MediaError(f"the video cannot be decoded: {error.strerror}") from error
+
+    def _read_timeline(self) -> list[float]:
+        """Every frame's time, from the packets: headers only estimate, and decoding is slow."""
+        times_s: list[float] = []
+        with self._open() as (container, stream):
+            end_s, step_s = 0.0, _step_s(stream)
+            for packet in self._packets(container):
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if stamp is not None:
+                    end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
+                if packet.stream_index == stream.index and not packet.is_discard:
+                    after_s = times_s[-1] + step_s if times_s else 0.0
+                    times_s.append(after_s if stamp is None else float(stamp * packet.time_base))
+            stated_s = _stated_duration_s(container, stream)
+            listed = stream.frames if "mov" in container.format.name else 0
+        # A truncated Matroska or AVI file just ends; only its header shows that it is short.
+        if end_s and stated_s - end_s > max(0.5, 2 * step_s) and len(times_s) != listed:
+            self.damage = f"the video is cut off: its header states {stated_s:.1f} s"
+        return sorted(times_s)
+
+    def _packets(self, container: InputContainer) -> Iterator[av.Packet]:
+        try:
+            for packet in container.demux():
+                if packet.size:
+                    if packet.is_corrupt and packet.stream.type == "video":
+                        self.damage = self.damage or "part of the video is damaged or cut off"
+                    yield packet
+        except (av.FFmpegError, OSError, IndexError) as error:
+            self.damage = self.damage or f"the video is damaged or cut off: {error}"
+
+    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        stream.thread_type = "AUTO"
+        started = False
+        for packet in self._packets(container):
+            if packet.stream_index != stream.index:
+                continue
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError as error:
+                if started:  # a recording may begin between key frames, which loses nothing
+                    self.damage = self.damage or f"some frames cannot be decoded: {error.strerror}"
+                continue
+            started = started or bool(frames)
+            yield from frames
+        with suppress(av.FFmpegError):
+            for frame in stream.decode(None):
+                frame.time_base = stream.time_base
+                yield frame
+
+
+class _Unnamed:
+    """A file without its name, so that FFmpeg judges it by content alone."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.tell, self._seek = file.read, file.tell, file.seek
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1  # a damaged index points anywhere; PyAV would print the exception
+
+
+def _step_s(stream: av.VideoStream) -> float:
+    return 1 / float(stream.guessed_rate or _DEFAULT_RATE)
+
+
+def _stated_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
+    if container.format.name == "avi" and stream.time_base:
+        return float(stream.frames * stream.time_base)  # FFmpeg scales AVI's duration to the size
+    return (container.duration or 0) / av.time_base
