@@ -1,0 +1,108 @@
+"""Model bundles: a folder with an ONNX graph and the card that describes it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self, TypeAlias, TypeVar, get_args
+
+from pydantic import BaseModel, JsonValue, PositiveFloat, PositiveInt, ValidationError
+
+from faketrace.calibration import Calibration
+from faketrace.errors import BundleError, explain
+from faketrace.files import replacing
+from faketrace.results import Frozen, ModelInfo
+
+Role: TypeAlias = Literal["finder", "landmarks", "detector"]
+
+SHIPPED = Path(__file__).with_name("models")
+CARD = "card.json"
+GRAPH = "model.onnx"
+GROUPS = "groups.txt"
+CALIBRATION = "calibration.json"
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Card(Frozen):
+    format_version: Literal[1] = 1
+    role: Role
+    name: str
+    sha256: str
+    """Of the graph."""
+    side_px: PositiveInt
+    """The side of the RGB uint8 crops that the network was trained on."""
+    crop_scale: PositiveFloat = 1.0
+    """That side as a multiple of the face box's longer one."""
+    terms: str
+    command: str
+    recipe: dict[str, JsonValue]
+    figures: dict[str, JsonValue] = {}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    card: Card
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(folder, _parse(Card, folder / CARD))
+
+    def graph(self) -> bytes:
+        graph = _read(self.folder / GRAPH)
+        if hashlib.sha256(graph).hexdigest() != self.card.sha256:
+            raise BundleError(f"{self.folder / GRAPH} is damaged: its hash is not the card's")
+        return graph
+
+    def calibration(self) -> Calibration:
+        if not (self.folder / CALIBRATION).exists():
+            raise BundleError(f"{self.folder} is not calibrated; run `faketrace calibrate` on it")
+        return _parse(Calibration, self.folder / CALIBRATION)
+
+    def groups(self) -> set[str]:
+        """The groups that the model was trained on."""
+        return set(_read(self.folder / GROUPS).decode().splitlines())
+
+    def info(self) -> ModelInfo:
+        path = self.folder / CALIBRATION
+        digest = hashlib.sha256(_read(path)).hexdigest() if path.exists() else None
+        card = self.card
+        return ModelInfo(
+            role=card.role, name=card.name, sha256=card.sha256, calibration_sha256=digest
+        )
+
+    def write(self, name: str, content: str | bytes) -> None:
+        with replacing(self.folder / name) as draft:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def write_card(self) -> None:
+        self.write(CARD, self.card.model_dump_json(indent=2) + "\n")
+
+
+def open_bundles(
+    folders: Iterable[Path] = (), roles: Iterable[Role] = get_args(Role)
+) -> dict[Role, Bundle]:
+    """A bundle for each of `roles`: the one in `folders` that has the role, or the shipped one."""
+    given: dict[Role, Bundle] = {}
+    for folder in folders:
+        bundle = Bundle.open(folder)
+        if given.setdefault(bundle.card.role, bundle) is not bundle:
+            raise BundleError(f"two of the models given have the role '{bundle.card.role}'")
+    return {role: given.get(role) or Bundle.open(SHIPPED / role) for role in roles}
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BundleError(f"not a model bundle: cannot read {path}: {error.strerror}") from error
+
+
+def _parse(kind: type[_Model], path: Path) -> _Model:
+    try:
+        return kind.model_validate_json(_read(path))
+    except ValidationError as error:
+        raise BundleError(
+            f"{path} is damaged or from a newer faketrace: {explain(error)}"
+        ) from error

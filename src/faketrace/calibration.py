@@ -1,0 +1,80 @@
+"""From the detector's raw score to a likelihood ratio, a threshold and its error rates."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, FiniteFloat, PositiveFloat
+
+from faketrace.errors import OptionError
+from faketrace.results import ErrorRates, Frozen
+
+DEFAULT_FALSE_ALARM_RATE = 0.01
+_MIN_EXCEEDING = 2  # a threshold set by one face alone would be an accident
+_MAX_FALSE_ALARM_RATE = 0.2
+
+Scores = Annotated[list[FiniteFloat], Field(min_length=1)]
+
+
+class Calibration(Frozen):
+    slope: PositiveFloat
+    intercept: FiniteFloat
+    """The log likelihood ratio is `slope * raw score + intercept`."""
+    tail: PositiveFloat
+    """The rise in raw score that makes an authentic face e times rarer."""
+    authentic: dict[str, Scores] = Field(min_length=1)
+    """Raw scores of validation faces, by source."""
+    manipulated: Scores
+
+    @property
+    def neutral(self) -> float:
+        """The raw score that favours neither side."""
+        return -self.intercept / self.slope
+
+    def likelihood_ratio(self, raw: float) -> float:
+        """No stronger, either way, than the number of validation faces can show."""
+        log_ratio = min(self.slope * raw + self.intercept, math.log(self._authentic_count))
+        return math.exp(max(log_ratio, -math.log(len(self.manipulated))))
+
+    def score(self, raw: float) -> float:
+        """The probability of manipulation at even prior odds."""
+        ratio = self.likelihood_ratio(raw)
+        return ratio / (1 + ratio)
+
+    def discount(self, raw: float, chances: float) -> float:
+        """What `raw` is worth as the best of several chances to score highly."""
+        return raw - self.tail * math.log(chances)
+
+    def threshold(self, false_alarm_rate: float) -> float:
+        """The raw score that keeps to the rate overall and in each source large enough to tell."""
+        lowest = _MIN_EXCEEDING / self._authentic_count
+        if not lowest <= false_alarm_rate <= _MAX_FALSE_ALARM_RATE:
+            raise OptionError(
+                f"the false-alarm rate must lie between {math.ceil(lowest * 1e4) / 1e4:g} and "
+                f"{_MAX_FALSE_ALARM_RATE}: this model was calibrated on "
+                f"{self._authentic_count} authentic faces"
+            )
+        sets = [*self.authentic.values(), np.concatenate(list(self.authentic.values())).tolist()]
+        cuts = [
+            sorted(scores)[-1 - allowed]
+            for scores in sets
+            if (allowed := int(len(scores) * false_alarm_rate + 1e-9)) >= _MIN_EXCEEDING
+        ]
+        # Sources drop out as the rate falls, so carry the default threshold along the tail too.
+        if false_alarm_rate < DEFAULT_FALSE_ALARM_RATE:
+            stricter = self.tail * math.log(DEFAULT_FALSE_ALARM_RATE / false_alarm_rate)
+            cuts.append(self.threshold(DEFAULT_FALSE_ALARM_RATE) + stricter)
+        return max(*cuts, self.neutral)
+
+    def error_rates(self, threshold: float) -> ErrorRates:
+        authentic = np.concatenate(list(self.authentic.values()))
+        return ErrorRates(
+            false_alarm_rate=round(float(np.mean(authentic > threshold)), 4),
+            detection_rate=round(float(np.mean(np.array(self.manipulated) > threshold)), 4),
+            authentic_faces=len(authentic),
+            manipulated_faces=len(self.manipulated),
+        )
+
+    @property
+    def _authentic_count(self) -> int:
+        return sum(map(len, self.authentic.values()))

@@ -1,0 +1,1 @@
+"""Scoring faces for manipulation, and turning the scores into verdicts."""

@@ -1,0 +1,55 @@
+"""Adding up a track's frames: over its whole length, and over short passages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faketrace.arrays import Floats
+from faketrace.calibration import Calibration
+
+MIN_FRAMES = 3
+_PASSAGE_S = 2.0
+
+
+@dataclass(frozen=True)
+class Passage:
+    first: int
+    last: int
+    """Indices into the track's scored frames, both included."""
+    evidence: float
+    """The passage's raw score, discounted for being one of many."""
+
+
+def passages(times_s: Floats, raw: Floats, calibration: Calibration) -> list[Passage]:
+    """The whole track, followed by every run of at least two seconds and three frames."""
+    found = [Passage(0, len(raw) - 1, float(raw.mean()))]
+    ends = np.searchsorted(times_s, times_s + 0.9 * _PASSAGE_S)
+    for first, end in enumerate(ends.tolist()):
+        last = max(end, first + MIN_FRAMES - 1)
+        if last >= len(raw):
+            break
+        span = raw[first : last + 1]
+        # The median keeps one blurred or half-covered frame from carrying a passage.
+        level = float(min(span.mean(), np.median(span)))
+        found.append(Passage(first, last, calibration.discount(level, len(raw) / len(span))))
+    return found
+
+
+def flagged_runs(
+    found: list[Passage], raw: Floats, bar: float, neutral: float
+) -> list[tuple[int, int]]:
+    """First and last indices of the stretches that passages above `bar` cover.
+
+    Each is trimmed and grown to the neighbouring frames that score above `neutral`.
+    """
+    covered = np.zeros(len(raw), bool)
+    whole, *short = found
+    for passage in short:
+        covered[passage.first : passage.last + 1] |= passage.evidence > bar
+    high = raw > neutral
+    if whole.evidence > bar:
+        covered |= high
+    # A single low frame between high ones does not split a stretch.
+    high[1:-1] |= high[:-2] & high[2:]
+    edges = np.flatnonzero(np.diff(high, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [(first, end - 1) for first, end in edges if covered[first:end].any()]

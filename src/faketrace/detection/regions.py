@@ -1,0 +1,25 @@
+"""The artifact perception module's boxes, named by facial part."""
+
+import numpy as np
+
+from faketrace.arrays import Floats
+from faketrace.faces import boxes, mesh
+from faketrace.results import Part, Region
+
+MIN_SCORE = 0.5
+
+
+def name_regions(found: Floats, scores: Floats, landmarks: Floats) -> tuple[Region, ...]:
+    """The best box for each part that has one, strongest first."""
+    found, scores = found[scores >= MIN_SCORE], scores[scores >= MIN_SCORE]
+    if not len(found):
+        return ()
+    parts = list(mesh.PARTS)
+    outlines = np.array([mesh.part_box(landmarks, part) for part in parts])
+    regions: dict[Part, Region] = {}
+    for best, *_ in boxes.cluster(found, scores, min_iou=0.45):
+        overlap = boxes.iou(found[[best]], outlines)[0]
+        part = parts[overlap.argmax()] if overlap.max() > 0.1 else "face"
+        score = round(float(scores[best]), 3)
+        regions.setdefault(part, Region(box=boxes.rounded(found[best]), part=part, score=score))
+    return tuple(regions.values())

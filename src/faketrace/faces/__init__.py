@@ -1,0 +1,1 @@
+"""Finding, landmarking, cropping and tracking faces."""

@@ -1,0 +1,96 @@
+"""What a scan returns. The attributes are the JSON fields; docs/results.md explains them."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+Verdict: TypeAlias = Literal["manipulated", "no_evidence", "inconclusive", "not_assessed"]
+Part: TypeAlias = Literal["eyes", "eyebrows", "nose", "mouth", "face"]
+Device: TypeAlias = Literal["auto", "cpu", "cuda"]
+Box: TypeAlias = tuple[int, int, int, int]
+"""[x0, y0, x1, y1] in upright pixels."""
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Region(Frozen):
+    box: Box
+    part: Part
+    score: float
+
+
+class Segment(Frozen):
+    start_s: float
+    end_s: float
+
+
+class FrameScore(Frozen):
+    time_s: float
+    box: Box
+    score: float | None
+
+
+class FaceResult(Frozen):
+    """A face in a still, or a track in a video."""
+
+    box: Box
+    verdict: Verdict
+    reason: str
+    score: float | None = None
+    likelihood_ratio: float | None = None
+    raw_score: float | None = None
+    regions: tuple[Region, ...] = ()
+    time_s: float | None = None
+    """In a video, the frame that `box` and `regions` refer to."""
+    segments: tuple[Segment, ...] = ()
+    frames: tuple[FrameScore, ...] = ()
+
+
+class ErrorRates(Frozen):
+    """Shares of validation faces that the threshold in use calls manipulated."""
+
+    false_alarm_rate: float
+    detection_rate: float
+    authentic_faces: int
+    manipulated_faces: int
+
+
+class ModelInfo(Frozen):
+    role: str
+    name: str
+    sha256: str
+    calibration_sha256: str | None = None
+
+
+class Options(Frozen):
+    thorough: bool
+    false_alarm_rate: float
+    provider: str
+    versions: dict[str, str]
+
+
+class ScanResult(Frozen):
+    schema_version: Literal[1] = 1
+    path: str | None
+    sha256: str | None = None
+    kind: Literal["image", "video"] | None = None
+    status: Literal["ok", "partial", "error"]
+    error: str | None = None
+    verdict: Verdict
+    reason: str
+    score: float | None = None
+    faces: tuple[FaceResult, ...] = ()
+    width: int | None = None
+    height: int | None = None
+    covered_s: float | None = None
+    frames_analysed: int = 0
+    not_checked: tuple[str, ...]
+    error_rates: ErrorRates
+    models: tuple[ModelInfo, ...]
+    options: Options
+
+    @property
+    def faces_assessed(self) -> int:
+        return sum(face.verdict != "not_assessed" for face in self.faces)

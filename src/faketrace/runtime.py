@@ -1,0 +1,61 @@
+"""Running a bundle's graph with ONNX Runtime."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import onnxruntime as ort
+
+from faketrace.arrays import Floats, Pixels
+from faketrace.bundle import Bundle
+from faketrace.errors import BundleError, OptionError
+from faketrace.results import Device
+
+_BATCH = 8  # more crops at once only fall out of the cache
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: Device = "auto"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.device not in get_args(Device):
+            raise OptionError(f"device must be auto, cpu or cuda, not {self.device!r}")
+        if self.threads is not None and self.threads < 1:
+            raise OptionError("threads must be at least 1")
+
+
+class Network:
+    """Thread-safe."""
+
+    def __init__(self, bundle: Bundle, outputs: Sequence[str], hardware: Hardware) -> None:
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = hardware.threads or 0
+        options.log_severity_level = 3
+        # The networks take turns; an idle one's spinning threads would slow the busy one.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        has_cuda = hardware.device != "cpu" and _CUDA in ort.get_available_providers()
+        providers, graph = [_CUDA, _CPU] if has_cuda else [_CPU], bundle.graph()
+        try:
+            self._session = ort.InferenceSession(graph, options, providers)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise BundleError(f"the graph in {bundle.folder} cannot be loaded: {error}") from error
+        self.provider: str = self._session.get_providers()[0]
+        if hardware.device == "cuda" and self.provider != _CUDA:
+            raise OptionError(
+                "CUDA is not available: it needs a GPU and the onnxruntime-gpu package"
+            )
+        if not set(outputs) <= {output.name for output in self._session.get_outputs()}:
+            raise BundleError(f"the graph in {bundle.folder} is not a {bundle.card.role} model")
+        self._outputs = list(outputs)
+
+    def __call__(self, pictures: Sequence[Pixels]) -> list[Floats]:
+        """The outputs, in the order named, for one or more pictures of one size."""
+        parts = [
+            self._session.run(self._outputs, {"pixels": np.stack(pictures[i : i + _BATCH])})
+            for i in range(0, len(pictures), _BATCH)
+        ]
+        return [np.concatenate(output) for output in zip(*parts, strict=True)]
