@@ -1,0 +1,76 @@
+"""The `faketrace` command. Heavy imports wait inside the commands, so `--help` is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from faketrace import __version__
+from faketrace.cli import data, models, scan
+from faketrace.cli.terminal import printable
+from faketrace.errors import FaketraceError
+
+_EXTRAS = {
+    "ai_edge_litert": "teachers",
+    **dict.fromkeys(
+        (
+            "lightning",
+            "onnx",
+            "onnxscript",
+            "safetensors",
+            "scipy",
+            "skimage",
+            "sklearn",
+            "timm",
+            "torch",
+            "torchvision",
+        ),
+        "lab",
+    ),
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(scan.scan)
+app.add_typer(data.app, name="data", rich_help_panel="Lab")
+for _command in (models.train, models.export, models.calibrate, models.evaluate):
+    app.command(rich_help_panel="Lab")(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"faketrace {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Find manipulated faces in photos and videos, offline."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="faketrace")
+    except FaketraceError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except ModuleNotFoundError as error:
+        extra = _EXTRAS.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        _fail(
+            f'this command needs an extra. In your faketrace clone, run: pip install ".[{extra}]"',
+            2,
+        )
+
+
+def _fail(message: str, code: int) -> None:
+    print(f"faketrace: {printable(message)}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,91 @@
+"""Writing results as they arrive, so that an interruption loses none that are finished."""
+
+import csv
+import io
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from faketrace.cli.terminal import printable
+from faketrace.cli.text import caveats, describe
+
+if TYPE_CHECKING:
+    from faketrace.results import ScanResult
+
+_COLUMNS = (
+    "path", "sha256", "kind", "status", "error", "verdict", "reason", "score", "faces",
+    "faces_assessed", "parts", "segments_s", "frames_analysed", "covered_s", "not_checked",
+    "detector_sha256", "schema_version",
+)  # fmt: skip
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    jsonl = "jsonl"
+    csv = "csv"
+
+    @classmethod
+    def of(cls, output: Path | None) -> "Format":
+        return cls.__members__.get(output.suffix[1:].lower() if output else "", cls.text)
+
+
+def write_results(results: Iterable["ScanResult"], format: Format, stream: TextIO) -> None:
+    if isinstance(stream, io.TextIOWrapper):
+        # Text follows the terminal's encoding; data is UTF-8 wherever it goes.
+        encoding = None if format is Format.text else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
+    writers = {Format.text: _text, Format.json: _json, Format.jsonl: _jsonl, Format.csv: _csv}
+    writers[format](results, stream)
+
+
+def _text(results: Iterable["ScanResult"], stream: TextIO) -> None:
+    last, not_checked = None, {}
+    try:
+        for last in results:
+            stream.write(describe(last) + "\n")
+            not_checked |= dict.fromkeys(last.not_checked)
+    finally:
+        if last:
+            stream.write(caveats(last.error_rates, list(not_checked)))
+
+
+def _json(results: Iterable["ScanResult"], stream: TextIO) -> None:
+    stream.write("[")
+    try:
+        for index, result in enumerate(results):
+            stream.write((",\n" if index else "\n") + result.model_dump_json(indent=2))
+    finally:
+        stream.write("\n]\n")
+
+
+def _jsonl(results: Iterable["ScanResult"], stream: TextIO) -> None:
+    for result in results:
+        stream.write(result.model_dump_json() + "\n")
+
+
+def _csv(results: Iterable["ScanResult"], stream: TextIO) -> None:
+    writer = csv.DictWriter(stream, _COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    for result in results:
+        faces = result.faces
+        row = dict(result) | {
+            "faces": len(faces),
+            "faces_assessed": result.faces_assessed,
+            "parts": " ".join(dict.fromkeys(r.part for face in faces for r in face.regions)),
+            "segments_s": "; ".join(
+                f"{s.start_s} to {s.end_s}" for face in faces for s in face.segments
+            ),
+            "not_checked": "; ".join(result.not_checked),
+            "detector_sha256": next(m.sha256 for m in result.models if m.role == "detector"),
+        }
+        writer.writerow({column: _cell(row[column]) for column in _COLUMNS})
+
+
+def _cell(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running a file's name as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,21 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Manifest = Annotated[Path, typer.Argument(help="CSV of labelled files.")]
+Store = Annotated[Path, typer.Argument(help="A folder made by `faketrace data`.")]
+NewFolder = Annotated[Path, typer.Argument(help="A new folder.")]
+Models = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--model", metavar="DIR", help="A bundle that replaces the shipped model of its role."
+    ),
+]
+Sources = Annotated[
+    list[str] | None, typer.Option("--source", help="Use only this source; may be repeated.")
+]
+Limit = Annotated[int | None, typer.Option(min=1, help="Use at most this many files a source.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the networks run.")]

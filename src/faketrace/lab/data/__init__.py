@@ -1,0 +1,1 @@
+"""Manifests, prepared stores and the samples drawn from them."""

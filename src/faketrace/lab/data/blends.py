@@ -1,0 +1,222 @@
+"""Fakes made on the fly. Each knows where it changed the face, which gives the artifact boxes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from skimage.metrics import structural_similarity
+
+from faketrace.arrays import Floats, Pixels
+from faketrace.faces import boxes, mesh
+from faketrace.lab.data import degrade
+from faketrace.results import Part
+
+_SWAPPED_PARTS: tuple[Part, ...] = ("eyes", "eyebrows", "nose", "mouth")
+_INNER = [index for part in _SWAPPED_PARTS for index in mesh.PARTS[part]]
+_WINDOWS = ((0.18, 0.36), (0.36, 0.54), (0.54, 0.72))  # shares of the face's side
+
+
+@dataclass(frozen=True)
+class Portrait:
+    pixels: Pixels
+    landmarks: Floats
+
+    @property
+    def side_px(self) -> float:
+        return float(boxes.long_side(boxes.bounds(self.landmarks)))
+
+
+@dataclass(frozen=True)
+class Blend:
+    real: Pixels
+    """The fake's counterpart: it differs only inside the boxes."""
+    fake: Pixels
+    boxes: Floats
+
+
+def self_blend(face: Portrait, rng: Generator) -> Blend:
+    """Shiohara and Yamasaki 2022: blend a face with a slightly altered copy of itself."""
+    source, target = _altered(face.pixels, face.side_px, rng), face.pixels
+    if rng.random() < 0.35:
+        source, target = target, source
+    mask = _soften(
+        _hull(_face_outline(face, rng), target.shape), face.side_px * rng.uniform(0.008, 0.05)
+    )
+    strength = rng.choice([0.5, 0.75, 1, 1, 1, 1]) if rng.random() < 0.95 else 0.25
+    fake = _mix(_nudged(source, face, rng), target, mask * np.float32(strength))
+    return Blend(target, fake, _box_of(mask)[None])
+
+
+def part_swap(face: Portrait, donor: Portrait, rng: Generator) -> Blend:
+    """Replace one or two parts, or the whole face, with the donor's."""
+    whole = rng.random() < 0.35
+    drawn = rng.choice(
+        len(_SWAPPED_PARTS), rng.integers(1, 3), replace=False, p=[0.3, 0.1, 0.27, 0.33]
+    )
+    parts: list[Part] = ["face"] if whole else [_SWAPPED_PARTS[index] for index in drawn]
+    fake, found = face.pixels, []
+    for part in parts:
+        guide = _INNER if whole else mesh.PARTS[part]
+        moved = _aligned(donor, face, guide)
+        if whole:
+            mask = _hull(_face_outline(face, rng, inner=True), fake.shape)
+        else:
+            margin = mesh.part_margin_px(face.landmarks, part) * rng.uniform(0.7, 1.2)
+            mask = _hull(face.landmarks[guide, :2], fake.shape, margin)
+        if rng.random() < 0.5:
+            moved = degrade.lose_detail(moved, rng.uniform(0.4, 0.9))
+        fake = _paste(moved, fake, mask, face.side_px, rng)
+        found.append(_box_of(mask))
+    return Blend(face.pixels, fake, np.array(found))
+
+
+def multi_scale_swap(fake: Portrait, original: Pixels, rng: Generator) -> Blend:
+    """Dong et al. 2023: paste the fake's most dissimilar window, or its face, onto its original."""
+    scale = int(rng.integers(len(_WINDOWS) + 1))
+    if scale == len(_WINDOWS):
+        mask = _hull(fake.landmarks[:, :2], original.shape)
+    else:
+        width, height = (rng.uniform(*_WINDOWS[scale], 2) * fake.side_px).astype(int).tolist()
+        x0, y0, x1, y1 = most_dissimilar_window(fake.pixels, original, width, height)
+        mask = np.zeros(original.shape[:2], np.float32)
+        mask[y0:y1, x0:x1] = 1
+    pasted = _paste(fake.pixels, original, mask, fake.side_px, rng, match_colour=False)
+    return Blend(original, pasted, _box_of(mask)[None])
+
+
+def most_dissimilar_window(
+    first: Pixels, second: Pixels, width: int, height: int
+) -> tuple[int, int, int, int]:
+    grey = (
+        cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) for pixels in (first, second)
+    )
+    sums = cv2.integral(
+        1 - structural_similarity(*grey, full=True, data_range=255)[1], sdepth=cv2.CV_64F
+    )
+    height, width = min(height, first.shape[0]), min(width, first.shape[1])
+    totals = (
+        sums[height:, width:]
+        - sums[:-height, width:]
+        - sums[height:, :-width]
+        + sums[:-height, :-width]
+    )
+    top, left = divmod(int(totals.argmax()), totals.shape[1])
+    return left, top, left + width, top + height
+
+
+def _altered(pixels: Pixels, side_px: float, rng: Generator) -> Pixels:
+    """The mismatches that a generated face has with its frame: colour, resolution, texture."""
+    if recoloured := rng.random() < 0.7:
+        pixels = degrade.saturate(pixels, rng.uniform(0.85, 1.15))
+        lift = rng.uniform(-1, 1, 3) * rng.uniform(0, 0.07) * pixels[::8, ::8].mean()
+        pixels = degrade.tone(
+            pixels, rng.uniform(0.9, 1.1), degrade.log_uniform(rng, 0.9, 1.1), lift
+        )
+    generated_px = degrade.log_uniform(rng, 0.25, 0.7) * min(side_px, 170)
+    changes: list[Callable[[Pixels], Pixels]] = [
+        lambda p: degrade.lose_detail(p, generated_px / side_px),
+        lambda p: degrade.sharpen(degrade.lose_detail(p, generated_px / side_px), 1.0),
+        lambda p: degrade.smooth_skin(degrade.lose_detail(p, 0.7), rng.uniform(15, 50)),
+        lambda p: degrade.sharpen(p, rng.uniform(0.5, 1.5)),
+        lambda p: p if recoloured else degrade.blur(p, side_px / 110),
+    ]
+    return changes[rng.choice(len(changes), p=[0.35, 0.15, 0.2, 0.15, 0.15])](pixels)
+
+
+def _nudged(pixels: Pixels, face: Portrait, rng: Generator) -> Pixels:
+    """Moved by a few percent and bent a little, as landmarks that do not quite agree would."""
+    height, width = pixels.shape[:2]
+    grid = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).astype(np.float32)
+    middle = face.landmarks[:, :2].mean(axis=0)
+    bend = rng.normal(0, rng.uniform(0, 0.008), (6, 6, 2)) + rng.uniform(-1, 1, 2) * (0.025, 0.015)
+    bend = cv2.resize(
+        (bend * face.side_px).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
+    )
+    places = (grid - middle) * rng.uniform(0.96, 1.04, 2).astype(np.float32) + middle + bend
+    # Cubic, because the softness of linear resampling alone would give the blend away.
+    return cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+
+
+def _face_outline(face: Portrait, rng: Generator, inner: bool = False) -> Floats:
+    """Points whose hull is one of the shapes that face swaps use, deformed."""
+    points = face.landmarks[:, :2]
+    middle = points[_INNER].mean(axis=0)
+    upright = mesh.window_around(face.landmarks, 1.0).from_picture(points)[:, 1]
+    brow, nose = upright[mesh.PARTS["eyebrows"]].min(), upright[mesh.PARTS["nose"]].mean()
+    shape = (
+        "inner"
+        if inner
+        else rng.choice(["inner", "to brows", "full", "lower"], p=[0.35, 0.4, 0.15, 0.1])
+    )
+    if shape == "inner":
+        core = middle + (points[_INNER] - middle) * rng.uniform(1.05, 1.25)
+        points = np.vstack(
+            [core, middle + (points[upright > nose] - middle) * rng.uniform(0.6, 0.9)]
+        )
+    else:
+        top = {"to brows": brow - 0.05, "full": -1.0, "lower": nose}[str(shape)]
+        points = middle + (points[upright >= top] - middle) * rng.uniform(0.85, 1.02)
+    return points + rng.normal(0, 0.012 * face.side_px, points.shape)
+
+
+def _hull(points: Floats, shape: tuple[int, ...], margin_px: float = 0) -> Floats:
+    mask = np.zeros(shape[:2], np.uint8)
+    outline = cv2.convexHull(points.round().astype(np.int32))
+    cv2.fillConvexPoly(mask, outline, 1)
+    cv2.polylines(mask, [outline], True, 1, max(1, round(2 * margin_px)))
+    return mask.astype(np.float32)
+
+
+def _soften(mask: Floats, sigma_px: float) -> Floats:
+    return degrade.blur(mask, max(sigma_px, 0.5))
+
+
+def _box_of(mask: Floats) -> Floats:
+    x, y, width, height = cv2.boundingRect((mask > 0.5).astype(np.uint8))
+    return np.array([x, y, x + width, y + height], np.float32)
+
+
+def _mix(source: Pixels, target: Pixels, mask: Floats) -> Pixels:
+    return cv2.blendLinear(source, target, mask, 1 - mask)
+
+
+def _aligned(donor: Portrait, face: Portrait, guide: list[int]) -> Pixels:
+    """The donor's picture under the affine map that best lays its `guide` points on the face's."""
+    # All the points count a little: a closed mouth's alone are nearly on one line.
+    weights = np.full((len(face.landmarks), 1), 0.08)
+    weights[guide] = 1
+    source = np.hstack([donor.landmarks[:, :2], np.ones_like(weights)])
+    matrix = np.linalg.lstsq(source * weights, face.landmarks[:, :2] * weights)[0].T
+    size = face.pixels.shape[1::-1]
+    return cv2.warpAffine(
+        donor.pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    )
+
+
+def _paste(
+    source: Pixels,
+    target: Pixels,
+    mask: Floats,
+    side_px: float,
+    rng: Generator,
+    match_colour: bool = True,
+) -> Pixels:
+    """Poisson or alpha blending under a hard mask."""
+    inside = (mask > 0.5).astype(np.uint8) * 255
+    inside[[0, -1]] = inside[:, [0, -1]] = 0
+    x, y, width, height = cv2.boundingRect(inside)
+    if min(width, height) < 4:
+        return target
+    if match_colour:
+        (mean, spread), (own_mean, own_spread) = (
+            cv2.meanStdDev(p, mask=inside) for p in (target, source)
+        )
+        gain = (spread.mean() / max(own_spread.mean(), 1.0)).clip(0.4, 2)
+        source = degrade.tone(source, gain, lift=(mean - gain * own_mean).ravel())
+    if rng.random() < 0.35:
+        return cv2.seamlessClone(
+            source, target, inside, (x + width // 2, y + height // 2), cv2.NORMAL_CLONE
+        )
+    return _mix(source, target, _soften(mask, side_px * rng.uniform(0.008, 0.03)))

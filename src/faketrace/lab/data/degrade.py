@@ -1,0 +1,161 @@
+"""What cameras, codecs and re-posting do to pictures, authentic or not.
+
+No function's random draws depend on the pixels, so that two pictures of one size given equally
+seeded generators get the same treatment.
+"""
+
+import io
+import string
+from fractions import Fraction
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image
+
+from faketrace.arrays import Pixels
+from faketrace.faces.crops import resize
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def tone(pixels: Pixels, gain: Any, gamma: float = 1.0, lift: Any = 0.0) -> Pixels:
+    """`gain` and `lift` are one number or one a channel."""
+    curve = 255 * np.linspace(0, 1, 256)[:, None] ** gamma * np.ones(3) * gain + lift
+    return cv2.LUT(pixels, curve.round().clip(0, 255).astype(np.uint8)[None])
+
+
+def saturate(pixels: Pixels, amount: float) -> Pixels:
+    mix = amount * np.eye(3) + (1 - amount) * np.array([0.299, 0.587, 0.114])
+    return cv2.transform(pixels, mix)
+
+
+def relight(pixels: Pixels, rng: Generator, darkest: float) -> Pixels:
+    """Exposure, contrast, colour cast and saturation; now and then dark or grey."""
+    exposure = rng.uniform(darkest, 0.7) if rng.random() < 0.12 else rng.uniform(0.8, 1.2)
+    pixels = saturate(pixels, 0.0 if rng.random() < 0.06 else rng.uniform(0.7, 1.3))
+    gain = exposure * rng.uniform(0.92, 1.08, 3)
+    return tone(pixels, gain, log_uniform(rng, 0.75, 1.33), rng.uniform(-12, 12) * exposure)
+
+
+def blur(pixels: Pixels, sigma_px: float) -> Pixels:
+    return cv2.GaussianBlur(pixels, (0, 0), sigma_px)
+
+
+def sharpen(pixels: Pixels, amount: float) -> Pixels:
+    return cv2.addWeighted(pixels, 1 + amount, blur(pixels, 1.0), -amount, 0)
+
+
+def smooth_skin(pixels: Pixels, strength: float) -> Pixels:
+    return cv2.bilateralFilter(pixels, 5, strength, 3)
+
+
+def add_noise(pixels: Pixels, rng: Generator, sigma: float) -> Pixels:
+    shape = (*pixels.shape[:2], int(rng.choice([1, 3])))
+    noisy = pixels + rng.standard_normal(shape, np.float32) * np.float32(sigma) + 0.5
+    return noisy.clip(0, 255).astype(np.uint8)
+
+
+def lose_detail(pixels: Pixels, factor: float) -> Pixels:
+    """Shrink by `factor` and enlarge again."""
+    height, width = pixels.shape[:2]
+    small = resize(pixels, max(2, round(width * factor)), max(2, round(height * factor)))
+    return resize(small, width, height)
+
+
+def jpeg(pixels: Pixels, quality: int) -> Pixels:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    return np.asarray(Image.open(file))
+
+
+def video_compress(pixels: Pixels, codec: str, quantiser: int, drift_px: tuple[int, int]) -> Pixels:
+    """The picture as a predicted frame of `libx264` or `mpeg4` video, after a drifted key frame."""
+    height, width = pixels.shape[:2]
+    even = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], mode="edge")
+    encoder: Any = av.CodecContext.create(codec, "w")
+    encoder.height, encoder.width = even.shape[:2]
+    encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, 25), 1
+    if codec == "libx264":
+        encoder.options = {"qp": str(quantiser), "preset": "veryfast", "tune": "zerolatency"}
+    else:
+        encoder.qmin = encoder.qmax = quantiser
+    packets = []
+    for picture in (np.roll(even, drift_px, axis=(0, 1)), even):
+        packets += encoder.encode(av.VideoFrame.from_ndarray(picture, format="rgb24"))
+    decoder: Any = av.CodecContext.create("h264" if codec == "libx264" else codec, "r")
+    decoder.thread_count = 1
+    frames = [
+        f for packet in (*packets, *encoder.encode(None), None) for f in decoder.decode(packet)
+    ]
+    return frames[-1].to_ndarray(format="rgb24")[:height, :width]
+
+
+def rough_up(pixels: Pixels, rng: Generator) -> Pixels:
+    """For the face networks, which must cope with any light and any quality."""
+    if rng.random() < 0.85:
+        pixels = relight(pixels, rng, darkest=0.15)
+    if rng.random() < 0.15:
+        pixels = lose_detail(pixels, rng.uniform(0.3, 0.8))
+    if rng.random() < 0.08:
+        pixels = add_noise(pixels, rng, rng.uniform(2, 9))
+    if rng.random() < 0.15:
+        pixels = jpeg(pixels, int(rng.integers(20, 80)))
+    return pixels
+
+
+def repost(pixels: Pixels, rng: Generator) -> Pixels:
+    """For the detector: a face crop's way from a camera to a social network, at its own size."""
+    if rng.random() < 0.6:
+        pixels = relight(pixels, rng, darkest=0.45)
+    side = pixels.shape[0]
+    if rng.random() < 0.3:
+        side = round(log_uniform(rng, min(side, 48) if rng.random() < 0.4 else 0.6 * side, side))
+        pixels = resize(pixels, side, side)
+    softening = rng.random()
+    if softening < 0.07:
+        pixels = blur(pixels, rng.uniform(0.4, 1.3))
+    elif softening < 0.12:
+        pixels = smooth_skin(pixels, rng.uniform(10, 40))
+    elif softening < 0.18:
+        pixels = sharpen(pixels, rng.uniform(0.3, 1.2))
+    if rng.random() < 0.08:
+        pixels = add_noise(pixels, rng, rng.uniform(1, 6))
+    if rng.random() < 0.06:
+        pixels = cover(pixels, rng)
+    codec = rng.random()
+    drift = (int(rng.integers(-2, 3)), int(rng.integers(-2, 3)))
+    if codec < 0.22:
+        pixels = video_compress(pixels, "libx264", round(rng.triangular(18, 24, 40)), drift)
+    elif codec < 0.34:
+        pixels = video_compress(pixels, "mpeg4", round(log_uniform(rng, 2, 9)), drift)
+    elif codec < 0.75:
+        pixels = jpeg(pixels, round(rng.triangular(30, 90, 100)))
+    return pixels
+
+
+def cover(pixels: Pixels, rng: Generator) -> Pixels:
+    """A caption or a sticker: an edit, but no manipulation of the face."""
+    pixels, side = pixels.copy(), pixels.shape[0]
+    x, y = (rng.uniform(0, 1, 2) * side).astype(int).tolist()
+    colour = rng.choice([[255, 255, 255], [0, 0, 0], rng.integers(256, size=3)]).tolist()
+    if rng.random() < 0.6:
+        text = "".join(rng.choice(list(string.ascii_letters + "    "), 12))
+        size = side * rng.uniform(0.003, 0.007)
+        cv2.putText(
+            pixels,
+            text,
+            (x // 3, y),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            size,
+            colour,
+            1 + side // 100,
+            cv2.LINE_AA,
+        )
+    else:
+        cv2.circle(pixels, (x, y), round(side * rng.uniform(0.05, 0.16)), colour, -1, cv2.LINE_AA)
+    return pixels

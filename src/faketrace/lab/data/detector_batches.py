@@ -1,0 +1,127 @@
+"""Pairs of an authentic and a manipulated face, framed and degraded alike."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from faketrace.arrays import Floats, Pixels
+from faketrace.faces import boxes
+from faketrace.faces.crops import Window, resize
+from faketrace.lab.data import blends
+from faketrace.lab.data.batches import Batch, Batches, pick, stack
+from faketrace.lab.data.degrade import repost
+from faketrace.lab.data.store import Indices, Picture, Store
+from faketrace.lab.recipe import DetectorRecipe
+
+_MAX_BOXES = 2
+_NO_BOXES = np.zeros((0, 4), np.float32)
+_DONOR_CANDIDATES = 12
+
+
+class DetectorBatches(Batches):
+    def __init__(self, recipe: DetectorRecipe, store: Store) -> None:
+        self._recipe, self._store = recipe, store
+        sources = {*recipe.sources, *recipe.blends.sources}
+        self._reals = {source: store.where("train", source, fake=False) for source in sources}
+        self._fakes = {source: store.where("train", source, fake=True) for source in recipe.sources}
+        self._reals_of: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for source in recipe.sources:
+            for index in self._reals[source].tolist():
+                self._reals_of[source, store.pictures["group"][index]].append(index)
+
+    def draw(self, rng: Generator, size: int) -> Batch:
+        pairs = (
+            self._blended_pair(rng)
+            if rng.random() < self._recipe.blends.share
+            else self._labelled_pair(rng)
+            for _ in range((size + 1) // 2)
+        )
+        return stack([sample for pair in pairs for sample in pair][:size])
+
+    def _labelled_pair(self, rng: Generator) -> list[dict[str, Any]]:
+        source = pick(rng, self._recipe.sources)
+        fake = self._store[rng.choice(self._fakes[source])]
+        if fake.original is not None:
+            if rng.random() < self._recipe.blends.multi_scale_share:
+                blend = blends.multi_scale_swap(_portrait(fake), fake.original, rng)
+            else:
+                blend = blends.Blend(fake.original, fake.pixels, _whole_face(fake))
+            return self._pair(blend, fake, fake, rng)
+        # The same scene on both sides leaves the manipulation as the only difference.
+        real = self._store[
+            rng.choice(self._reals_of.get((source, fake.group), self._reals[source]))
+        ]
+        return self._pair(
+            blends.Blend(real.pixels, fake.pixels, _whole_face(fake)), real, fake, rng
+        )
+
+    def _blended_pair(self, rng: Generator) -> list[dict[str, Any]]:
+        pool = self._reals[pick(rng, self._recipe.blends.sources)]
+        real = self._store[rng.choice(pool)]
+        face = _portrait(real, self._largest_side_px)
+        if rng.random() < self._recipe.blends.part_swap_share:
+            blend = blends.part_swap(face, self._donor(real, pool, rng), rng)
+        else:
+            blend = blends.self_blend(face, rng)
+        return self._pair(blend, real, real, rng)
+
+    @property
+    def _largest_side_px(self) -> int:
+        """Blending at more than this costs time, and the final shrinking would hide it."""
+        return round(1.45 * self._recipe.side_px)
+
+    def _donor(self, target: Picture, pool: Indices, rng: Generator) -> blends.Portrait:
+        """Of a few other faces from the same source, the nearest in pose and expression."""
+        candidates = [self._store[index] for index in rng.choice(pool, _DONOR_CANDIDATES)]
+        shape = _shape(target)
+        best = min(
+            candidates, key=lambda c: (c.group == target.group, np.abs(_shape(c) - shape).mean())
+        )
+        return _portrait(best, self._largest_side_px)
+
+    def _pair(
+        self, blend: blends.Blend, real: Picture, fake: Picture, rng: Generator
+    ) -> list[dict[str, Any]]:
+        seed = rng.integers(2**63)
+        return [
+            self._sample(blend.real, real, _NO_BOXES, np.random.default_rng(seed)),
+            self._sample(blend.fake, fake, blend.boxes, np.random.default_rng(seed)),
+        ]
+
+    def _sample(
+        self, pixels: Pixels, picture: Picture, found: Floats, rng: Generator
+    ) -> dict[str, Any]:
+        box = picture.faces["box"][0] * len(pixels) / len(picture.pixels)
+        # Jitter inwards from a slightly loose window: a tight source has nothing further out.
+        loose = Window.inside(box, 1.06 * self._recipe.crop_scale, pixels.shape)
+        reach = loose.side * rng.triangular(0.82, 1, 1)
+        middle = (loose.x, loose.y) + rng.uniform(-0.5, 0.5, 2) * (loose.side - reach)
+        window = Window.inside(np.hstack([middle - reach / 2, middle + reach / 2]), 1, pixels.shape)
+        mirror = rng.random() < 0.5
+        side = self._recipe.side_px
+        crop = resize(repost(np.ascontiguousarray(window.view(pixels)), rng), side, side)
+        padded = np.zeros((_MAX_BOXES, 4), np.float32)
+        padded[: len(found)] = (
+            window.from_picture(found.reshape(-1, 2, 2)).reshape(-1, 4).clip(0, 1)
+        )
+        if mirror:
+            crop, padded[:, [0, 2]] = crop[:, ::-1], 1 - padded[:, [2, 0]]
+        return {"pixels": crop, "label": np.int64(len(found) > 0), "boxes": padded}
+
+
+def _portrait(picture: Picture, largest_side_px: int | None = None) -> blends.Portrait:
+    side = min(len(picture.pixels), largest_side_px or len(picture.pixels))
+    landmarks = picture.faces["landmarks"][0] * side / len(picture.pixels)
+    return blends.Portrait(resize(picture.pixels, side, side), landmarks)
+
+
+def _whole_face(picture: Picture) -> Floats:
+    """The artifact box of a labelled fake, which comes with no mask."""
+    return boxes.bounds(picture.faces["landmarks"][0])[None]
+
+
+def _shape(picture: Picture) -> Floats:
+    points = picture.faces["landmarks"][0]
+    return (points - points.mean(axis=0)) / points[:, :2].std(axis=0).sum()

@@ -1,0 +1,128 @@
+"""Training recipes: TOML files in which unknown keys are refused."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
+
+from faketrace.errors import DataError, explain
+
+BUILT_IN = Path(__file__).with_name("recipes")
+
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Weights: TypeAlias = Annotated[dict[str, PositiveFloat], Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Schedule(_Table):
+    steps: PositiveInt
+    batch_size: int = Field(ge=2)
+    """Pictures a step, over all processes."""
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat = 0.0
+    optimiser: Literal["adam", "adamw"] = "adamw"
+    decay: Literal["linear", "none"] = "linear"
+    warmup_steps: NonNegativeInt = 0
+    precision: Literal["bf16-mixed", "32-true"] = "bf16-mixed"
+    seed: NonNegativeInt = 0
+
+
+class _Recipe(_Table):
+    name: str
+    backbone: str
+    pretrained: bool = True
+    side_px: int = Field(ge=32)
+    schedule: Schedule
+    sources: Weights
+    """How often each of the store's sources is drawn from."""
+    terms: str
+    """What the training data allows the weights to be used for."""
+
+
+class FinderRecipe(_Recipe):
+    role: Literal["finder"]
+    width: PositiveInt = Field(multiple_of=4)
+
+
+class LandmarksRecipe(_Recipe):
+    role: Literal["landmarks"]
+    width: PositiveInt
+    crop_scale: PositiveFloat
+    non_face_share: Share
+
+
+class Architecture(_Table):
+    attention_maps: PositiveInt = 4
+    condense_layers: PositiveInt
+    growth: PositiveInt = Field(multiple_of=4)
+    deep_channels: PositiveInt
+    artifact_width: PositiveInt
+    texture_artifact_width: PositiveInt
+    dropout: Share = 0.2
+
+
+class LossWeights(_Table):
+    detection: NonNegativeFloat
+    cross_entropy: NonNegativeFloat
+    regional: NonNegativeFloat
+
+
+class Agda(_Table):
+    every_steps: NonNegativeInt
+    """0 turns it off."""
+    shrink: float = Field(0.3, gt=0, le=1)
+    sigma_px: PositiveFloat
+    weight: NonNegativeFloat = 0.5
+
+
+class Blends(_Table):
+    share: Share
+    """Of all pairs, those whose fake is made on the fly from an authentic face."""
+    sources: Weights
+    part_swap_share: Share
+    multi_scale_share: Share
+    """Of labelled fakes that have an aligned original, those given the multi-scale swap."""
+
+
+class DetectorRecipe(_Recipe):
+    role: Literal["detector"]
+    crop_scale: PositiveFloat
+    steps_per_epoch: PositiveInt
+    architecture: Architecture
+    loss: LossWeights
+    agda: Agda
+    blends: Blends
+
+
+Recipe: TypeAlias = FinderRecipe | LandmarksRecipe | DetectorRecipe
+RECIPE: TypeAdapter[Recipe] = TypeAdapter(Annotated[Recipe, Field(discriminator="role")])
+
+
+def read_recipe(name: str) -> Recipe:
+    """A built-in recipe by name, or a TOML file by path."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    path = built_in.get(name, Path(name))
+    try:
+        return RECIPE.validate_python(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise DataError(
+            f"cannot read the recipe {name} ({error.strerror}); built in: {', '.join(built_in)}"
+        ) from error
+    except ValidationError as error:
+        raise DataError(f"{path}: {explain(error)}") from error
+    except ValueError as error:
+        raise DataError(f"{path} is not UTF-8 TOML: {error}") from error

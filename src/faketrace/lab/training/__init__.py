@@ -1,0 +1,1 @@
+"""One training loop, and an objective for each network."""

@@ -1,0 +1,85 @@
+"""A training run's folder: its recipe and its latest checkpoint, with no pickles."""
+
+from pathlib import Path
+from typing import Literal
+
+import torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from faketrace.errors import DataError
+from faketrace.files import replacing
+from faketrace.lab.recipe import Recipe
+
+_RECORD = "run.json"
+_CHECKPOINT = "checkpoint.safetensors"
+
+
+class RunRecord(BaseModel):
+    format_version: Literal[1] = 1
+    recipe: Recipe
+    command: str
+    groups: list[str]
+    """Every group that the run may draw from."""
+
+
+def read_record(run: Path) -> RunRecord:
+    try:
+        return RunRecord.model_validate_json((run / _RECORD).read_bytes())
+    except (OSError, ValidationError) as error:
+        raise DataError(f"{run} is not a folder made by `faketrace train`") from error
+
+
+def start_or_check(run: Path, record: RunRecord) -> None:
+    """Begin a run in `run`, or make sure that the one there is the same."""
+    if (run / _RECORD).exists():
+        earlier = read_record(run)
+        if (earlier.recipe, earlier.groups) != (record.recipe, record.groups):
+            raise DataError(
+                f"{run} holds a run with another recipe or other data; name a new folder"
+            )
+        return
+    run.mkdir(parents=True, exist_ok=True)
+    with replacing(run / _RECORD) as draft:
+        draft.write_text(record.model_dump_json(), encoding="utf-8")
+
+
+def save_checkpoint(
+    run: Path, step: int, model: nn.Module, optimiser: torch.optim.Optimizer
+) -> None:
+    tensors = {f"model.{key}": value for key, value in model.state_dict().items()}
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser.{index}.{key}": value for key, value in state.items()}
+    tensors["step"] = torch.tensor(step)
+    with replacing(run / _CHECKPOINT) as draft:
+        save_file({key: value.cpu().contiguous() for key, value in tensors.items()}, draft)
+
+
+def load_checkpoint(
+    run: Path, model: nn.Module, optimiser: torch.optim.Optimizer | None = None
+) -> int:
+    """Restore what was saved and return the number of steps done, 0 if there is nothing yet."""
+    if not (run / _CHECKPOINT).exists():
+        return 0
+    try:
+        tensors = load_file(run / _CHECKPOINT)
+        model.load_state_dict(_under("model.", tensors))
+    except (SafetensorError, RuntimeError) as error:
+        raise DataError(f"the checkpoint in {run} is damaged: {error}") from error
+    if optimiser is not None:
+        groups = optimiser.state_dict()["param_groups"]
+        parameters = [p for group in optimiser.param_groups for p in group["params"]]
+        state = {
+            # The fused optimiser needs its state laid out in memory as the parameter is.
+            index: {k: torch.empty_like(p).copy_(v) if v.ndim else v for k, v in saved.items()}
+            for index, p in enumerate(parameters)
+            if (saved := _under(f"optimiser.{index}.", tensors))
+        }
+        optimiser.load_state_dict({"state": state, "param_groups": groups})
+    return int(tensors["step"])
+
+
+def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
