@@ -27,7 +27,9 @@ Search = Callable[[Pixels], tuple[Floats, Floats]]
 
 def wider_recall(root: Path, searches: dict[str, Search]) -> None:
     """A hit has IoU 0.5. A false positive is a box of the counted size that is on no face."""
-    hits, false, total = defaultdict(list), defaultdict(list), 0
+    hits: dict[str, list[float]] = defaultdict(list)
+    false: dict[str, list[float]] = defaultdict(list)
+    total = 0
     for path, faces in read_wider(root, "val"):
         pixels = read_pixels(path)
         least_px = _MIN_SHARE * max(pixels.shape)
@@ -71,9 +73,7 @@ def close_up_recall(entries: list[Entry], finder: FaceFinder) -> None:
         chosen = [entry for entry in entries if entry.source in sources]
         found = np.array(list(thread_map(is_found, chosen)))
         unseen = found[[entry.split != "train" for entry in chosen]]
-        print(
-            f"{name}: {found.sum()} of {len(found)} found; val and test: {unseen.sum()} of {len(unseen)}"
-        )
+        print(f"{name}: {found.sum()} of {len(found)}; held out: {unseen.sum()} of {len(unseen)}")
 
 
 def landmark_error(
@@ -91,9 +91,7 @@ def landmark_error(
             errors["all"].append(error)
     print("Landmark error on test faces, as a share of the distance between eye centres")
     for source, values in sorted(errors.items()):
-        print(
-            f"  {source:14} mean {np.mean(values):.2%}  median {np.median(values):.2%}  of {len(values)}"
-        )
+        print(f"  {source:14} mean {np.mean(values):.2%} of {len(values)} faces")
 
 
 def main() -> None:

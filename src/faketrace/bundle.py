@@ -37,7 +37,7 @@ class Card(Frozen):
     terms: str
     command: str
     recipe: dict[str, JsonValue]
-    figures: dict[str, JsonValue] = {}
+    figures: dict[str, JsonValue]
 
 
 @dataclass(frozen=True)

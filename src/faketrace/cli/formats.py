@@ -41,7 +41,8 @@ def write_results(results: Iterable["ScanResult"], format: Format, stream: TextI
 
 
 def _text(results: Iterable["ScanResult"], stream: TextIO) -> None:
-    last, not_checked = None, {}
+    last = None
+    not_checked: dict[str, None] = {}
     try:
         for last in results:
             stream.write(describe(last) + "\n")

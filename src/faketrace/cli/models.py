@@ -38,11 +38,18 @@ def train(
         print(f"step {done.step}/{settings.schedule.steps}  {losses}  {pace}", file=sys.stderr)
 
 
-def export(run: Run, out: options.NewFolder) -> None:
+def export(
+    run: Run,
+    out: options.NewFolder,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the torch weights, as safetensors."),
+    ] = None,
+) -> None:
     """Write a run's latest checkpoint as a model bundle."""
     from faketrace.lab import export as exporting
 
-    card = exporting.export(run, out).card
+    card = exporting.export(run, out, weights).card
     print(printable(f"{card.role} {card.name} {card.sha256}"))
 
 

@@ -103,7 +103,7 @@ def _listed(content: bytes) -> list[Path]:
 def _protect_inputs(output: Path, files: list[Path], file_list: str | None) -> None:
     from faketrace.media.folders import EXTENSIONS
 
-    inputs = (path for path in (*files, file_list or "") if os.path.isfile(path))  # noqa: PTH113 (never raises)
+    inputs = (path for path in [*files, Path(file_list or "")] if os.path.isfile(path))  # noqa: PTH113 (never raises)
     if output.suffix.lower() in EXTENSIONS or (
         output.exists() and any(map(output.samefile, inputs))
     ):

@@ -38,8 +38,8 @@ def caveats(rates: "ErrorRates", not_checked: list[str]) -> str:
     paragraphs = (
         f"At this threshold the detector called {rates.false_alarm_rate:.1%} of "
         f"{rates.authentic_faces:,} unedited validation faces manipulated, and caught "
-        f"{rates.detection_rate:.0%} of {rates.manipulated_faces:,} fakes of kinds it was trained on. "
-        '"No evidence" does not show that a file is genuine.',
+        f"{rates.detection_rate:.0%} of {rates.manipulated_faces:,} fakes "
+        'of kinds it was trained on. "No evidence" does not show that a file is genuine.',
         f"Not checked: {'; '.join(not_checked)}.",
     )
     return "".join(textwrap.fill(paragraph, 88) + "\n" for paragraph in paragraphs)
@@ -65,7 +65,8 @@ def _strength(ratio: float) -> str:
     if word is None:
         return "favours neither side"
     side, faces = ("for", "manipulated") if ratio > 1 else ("against", "unedited")
-    return f"{word}, {side} manipulation (this score is about {float(f'{times:.2g}'):,.0f} times likelier in {faces} faces)"
+    about = f"{float(f'{times:.2g}'):,.0f}"
+    return f"{word}, {side} manipulation (a score {about} times likelier in {faces} faces)"
 
 
 def _sentence(reason: str) -> str:

@@ -19,7 +19,7 @@ def name_regions(found: Floats, scores: Floats, landmarks: Floats) -> tuple[Regi
     regions: dict[Part, Region] = {}
     for best, *_ in boxes.cluster(found, scores, min_iou=0.45):
         overlap = boxes.iou(found[[best]], outlines)[0]
-        part = parts[overlap.argmax()] if overlap.max() > 0.1 else "face"
+        part: Part = parts[overlap.argmax()] if overlap.max() > 0.1 else "face"
         score = round(float(scores[best]), 3)
         regions.setdefault(part, Region(box=boxes.rounded(found[best]), part=part, score=score))
     return tuple(regions.values())

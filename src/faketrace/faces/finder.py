@@ -61,5 +61,5 @@ def _without_echoes(faces: list[Face]) -> list[Face]:
     found = np.array([face.box for face in faces]).reshape(-1, 4)
     scores, areas = np.array([face.score for face in faces]), boxes.area(found)
     nested = boxes.intersection(found, found) > 0.8 * np.minimum(areas[:, None], areas)
-    echoes = (nested & (scores[:, None] < scores)).any(axis=1)
-    return [face for face, echo in zip(faces, echoes, strict=True) if not echo]
+    beaten = nested & (scores[:, None] < scores)
+    return [face for index, face in enumerate(faces) if not beaten[index].any()]

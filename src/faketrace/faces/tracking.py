@@ -33,7 +33,9 @@ def look_of(pixels: Pixels, face: Face) -> Floats:
     """An upright Lab thumbnail of the head, with the colour channels stressed."""
     crop = mesh.window_around(face.landmarks, 1.25).warp(pixels, 4 * _THUMBNAIL_PX)
     thumbnail = cv2.resize(crop, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
-    return cv2.cvtColor(thumbnail, cv2.COLOR_RGB2Lab).astype(np.float32) * np.float32([1, 3, 3])
+    return cv2.cvtColor(thumbnail, cv2.COLOR_RGB2Lab).astype(np.float32) * np.array(
+        [1, 3, 3], np.float32
+    )
 
 
 def look_distance(looks: Floats, look: Floats) -> Floats:

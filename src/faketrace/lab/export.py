@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.export import Dim
 
 from faketrace.bundle import CARD, GRAPH, GROUPS, Bundle, Card
 from faketrace.errors import DataError
+from faketrace.files import replacing
 from faketrace.lab.networks.condense import compact
 from faketrace.lab.recipe import FinderRecipe, Recipe
 from faketrace.lab.training import runs
@@ -30,8 +32,11 @@ class _Prediction(nn.Module):
         return self.network.predict(pixels)  # type: ignore[operator]
 
 
-def export(run: Path, out: Path) -> Bundle:
-    """Write the run's latest checkpoint as a bundle in the new folder `out`."""
+def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
+    """Write the run's latest checkpoint as a bundle in the new folder `out`.
+
+    `weights` names a safetensors file for the torch network, in float16 and not compacted.
+    """
     if (out / CARD).exists():
         raise DataError(f"{out} already holds a model; name a new folder")
     record = runs.read_record(run)
@@ -57,6 +62,10 @@ def export(run: Path, out: Path) -> Bundle:
     bundle.write(GRAPH, graph)
     bundle.write(GROUPS, "".join(f"{group}\n" for group in record.groups))
     bundle.write_card()
+    if weights:
+        state = objective.network.state_dict()
+        with replacing(weights) as draft:
+            save_file({k: v.half() if v.ndim > 1 else v for k, v in state.items()}, draft)
     return bundle
 
 

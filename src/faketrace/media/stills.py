@@ -19,7 +19,7 @@ from faketrace.media.sampling import sample_indices
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP", "JPEG2000", "PPM")
 _ANIMATED = {"GIF", "WEBP", "AVIF", "PNG"}
-_DEFAULT_FRAME_MS = 100  # what browsers show for a frame with no duration
+_DEFAULT_FRAME_MS = 100  # what browsers show when no frame has a duration
 _DECODER_ERRORS = (
     OSError,
     SyntaxError,
@@ -131,11 +131,13 @@ class Animation(Media):
             with _decoding():
                 for image in ImageSequence.Iterator(self._image):
                     image.load()  # WebP and AVIF state a duration only once decoded
-                    durations_ms.append(image.info.get("duration") or _DEFAULT_FRAME_MS)
+                    durations_ms.append(image.info.get("duration") or 0)
         except MediaError as error:
             if not durations_ms:
                 raise
             self.damage = str(error)
+        if not any(durations_ms):
+            durations_ms = [_DEFAULT_FRAME_MS] * len(durations_ms)
         return [ms / 1000 for ms in accumulate(durations_ms, initial=0)]
 
     def count(self, every_frame: bool = False) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -50,7 +50,7 @@ class Video(Media):
         self._file.seek(0)
         try:
             container = av.open(
-                self._file,  # type: ignore[call-overload]
+                self._file,
                 "r",
                 container_options={"format_whitelist": _CONTAINERS},
                 metadata_errors="ignore",
@@ -92,7 +92,7 @@ class Video(Media):
             self.damage = f"the video is cut off: its header states {stated_s:.1f} s"
         return sorted(times_s)
 
-    def _packets(self, container: InputContainer) -> Iterator[av.Packet]:
+    def _packets(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         try:
             for packet in container.demux():
                 if packet.size:

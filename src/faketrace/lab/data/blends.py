@@ -49,15 +49,21 @@ def self_blend(face: Portrait, rng: Generator) -> Blend:
     return Blend(target, fake, _box_of(mask)[None])
 
 
-def part_swap(face: Portrait, donor: Portrait, rng: Generator) -> Blend:
-    """Replace one or two parts, or the whole face, with the donor's."""
-    whole = rng.random() < 0.35
+def draw_parts(rng: Generator) -> list[Part]:
+    """The whole face, or one or two of its parts."""
+    if rng.random() < 0.35:
+        return ["face"]
     drawn = rng.choice(
         len(_SWAPPED_PARTS), rng.integers(1, 3), replace=False, p=[0.3, 0.1, 0.27, 0.33]
     )
-    parts: list[Part] = ["face"] if whole else [_SWAPPED_PARTS[index] for index in drawn]
+    return [_SWAPPED_PARTS[index] for index in drawn]
+
+
+def part_swap(face: Portrait, donor: Portrait, parts: list[Part], rng: Generator) -> Blend:
+    """Replace `parts` with the donor's."""
     fake, found = face.pixels, []
     for part in parts:
+        whole = part == "face"
         guide = _INNER if whole else mesh.PARTS[part]
         moved = _aligned(donor, face, guide)
         if whole:
@@ -130,13 +136,13 @@ def _nudged(pixels: Pixels, face: Portrait, rng: Generator) -> Pixels:
     height, width = pixels.shape[:2]
     grid = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).astype(np.float32)
     middle = face.landmarks[:, :2].mean(axis=0)
-    bend = rng.normal(0, rng.uniform(0, 0.008), (6, 6, 2)) + rng.uniform(-1, 1, 2) * (0.025, 0.015)
+    knots = rng.normal(0, rng.uniform(0, 0.008), (6, 6, 2)) + rng.uniform(-1, 1, 2) * (0.025, 0.015)
     bend = cv2.resize(
-        (bend * face.side_px).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
+        (knots * face.side_px).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
     )
     places = (grid - middle) * rng.uniform(0.96, 1.04, 2).astype(np.float32) + middle + bend
     # Cubic, because the softness of linear resampling alone would give the blend away.
-    return cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+    return cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
 def _face_outline(face: Portrait, rng: Generator, inner: bool = False) -> Floats:

@@ -142,7 +142,7 @@ def cover(pixels: Pixels, rng: Generator) -> Pixels:
     """A caption or a sticker: an edit, but no manipulation of the face."""
     pixels, side = pixels.copy(), pixels.shape[0]
     x, y = (rng.uniform(0, 1, 2) * side).astype(int).tolist()
-    colour = rng.choice([[255, 255, 255], [0, 0, 0], rng.integers(256, size=3)]).tolist()
+    colour = rng.choice(np.array([[255] * 3, [0] * 3, rng.integers(256, size=3)])).tolist()
     if rng.random() < 0.6:
         text = "".join(rng.choice(list(string.ascii_letters + "    "), 12))
         size = side * rng.uniform(0.003, 0.007)

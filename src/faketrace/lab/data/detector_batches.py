@@ -62,7 +62,9 @@ class DetectorBatches(Batches):
         real = self._store[rng.choice(pool)]
         face = _portrait(real, self._largest_side_px)
         if rng.random() < self._recipe.blends.part_swap_share:
-            blend = blends.part_swap(face, self._donor(real, pool, rng), rng)
+            blend = blends.part_swap(
+                face, self._donor(real, pool, rng), blends.draw_parts(rng), rng
+            )
         else:
             blend = blends.self_blend(face, rng)
         return self._pair(blend, real, real, rng)

@@ -1,4 +1,4 @@
-"""Attention-guided data augmentation (AGDA): spoil what one map looks at, so that others must look."""
+"""Attention-guided data augmentation (AGDA): spoil what one map sees, so others must look."""
 
 import torch
 from torch import Tensor

@@ -32,7 +32,7 @@ class LearnedGroupConv(nn.Module):
 
     @torch.no_grad()
     def condense(self, progress: float) -> None:
-        """Catch up with the schedule: a quarter of the inputs go at 1/6, 1/3 and 1/2 of training."""
+        """Prune what is due: a quarter of the inputs go at 1/6, 1/3 and 1/2 of training."""
         due = min(int(progress * 2 * (CONDENSE_FACTOR - 1) + 1e-9), CONDENSE_FACTOR - 1)
         while int(self.stage) < due:
             strength = self._by_group().abs().sum(dim=1).masked_fill(self.mask == 0, torch.inf)

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 import torch
 from lightning.fabric import Fabric
-from lightning.fabric.loggers import TensorBoardLogger
-from lightning.fabric.strategies import DDPStrategy
+from lightning.fabric.loggers.tensorboard import TensorBoardLogger
+from lightning.fabric.strategies.ddp import DDPStrategy
 from torch import nn
 
 from faketrace.errors import DataError
@@ -49,7 +49,7 @@ def train(
         accelerator=device, devices=processes, strategy=strategy, precision=schedule.precision
     )
     torch.manual_seed(schedule.seed)
-    objective = build_objective(recipe, recipe.pretrained).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    objective = build_objective(recipe, recipe.pretrained).to(memory_format=torch.channels_last)
     batches = objective.batches(store)
     runs.start_or_check(
         run, runs.RunRecord(recipe=recipe, command=command, groups=_groups(recipe, store))
@@ -73,7 +73,7 @@ def train(
             group["lr"] = learning_rate(schedule, step)
         losses = model({k: torch.from_numpy(v).to(fabric.device) for k, v in batch.items()}, step)
         optimiser.zero_grad()
-        fabric.backward(sum(losses.values()))
+        fabric.backward(torch.stack(list(losses.values())).sum())
         if not nn.utils.clip_grad_norm_(objective.parameters(), _MAX_GRADIENT_NORM).isfinite():
             raise DataError(f"training diverged at step {step}; lower the learning rate")
         optimiser.step()

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from faketrace.faces import mesh
+from faketrace.faces.crops import resize
+from faketrace.lab.data.degrade import blur
+from faketrace.lab.data.face_store import main_faces
+from faketrace.lab.data.manifest import read_manifest
+from faketrace.lab.data.store import Picture, Store, face_rows, write_store
+
+
+@pytest.fixture(scope="session")
+def manifest(tmp_path_factory, astronaut, hopper):
+    """Two photos, and aligned fakes of them that are easy to learn: blurred and tinted."""
+    folder = tmp_path_factory.mktemp("photos")
+    rows = ["path,label,source,group,split,original"]
+    for name, pixels in (("a", astronaut), ("b", resize(hopper, 256, 300))):
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+        Image.fromarray(blur(pixels, 2) // np.uint8([2, 1, 1])).save(folder / f"{name}_fake.png")
+        rows += [
+            f"{name}.png,real,toy,{name},train,",
+            f"{name}_fake.png,fake,toy,{name},train,{name}.png",
+        ]
+    (folder / "manifest.csv").write_text("\n".join(rows))
+    return folder / "manifest.csv"
+
+
+@pytest.fixture(scope="session")
+def face_store(tmp_path_factory, manifest, finder):
+    folder = tmp_path_factory.mktemp("faces")
+    write_store(folder, (p for entry in read_manifest(manifest) for p in main_faces(entry, finder)))
+    return Store(folder)
+
+
+@pytest.fixture(scope="session")
+def scene_store(tmp_path_factory, finder, astronaut, hopper):
+    """The astronaut, labelled, and a portrait with no label, in which any proposal is a mistake."""
+    (face,) = finder.find(astronaut)
+    rows = face_rows(face.box[None])
+    five = [mesh.VERTICES.index(vertex) for vertex in (159, 386, 1, 61, 291)]
+    rows["landmarks"], rows["points"] = face.landmarks, face.landmarks[five, :2]
+    folder = tmp_path_factory.mktemp("scenes")
+    pictures = [
+        Picture(astronaut, rows, "toy", "a", "train"),
+        Picture(hopper, rows[:0], "unlabelled", "b", "train"),
+    ]
+    write_store(folder, pictures)
+    return Store(folder)

@@ -1,0 +1,160 @@
+import copy
+import math
+
+import pytest
+import timm
+import torch
+
+from faketrace.lab.networks import anchors as ssd
+from faketrace.lab.networks.agda import agda
+from faketrace.lab.networks.artifact_perception import artifact_anchors, detection_loss
+from faketrace.lab.networks.attention import RegionalIndependenceLoss, attention_pool
+from faketrace.lab.networks.condense import CondenseLayer, LearnedGroupConv, compact, condense
+from faketrace.lab.networks.detector import MultiAttentionDetector
+from faketrace.lab.networks.retinaface import Proposals, retinaface_losses
+from faketrace.lab.networks.texture_enhancement import texture_residual
+from faketrace.lab.recipe import read_recipe
+from faketrace.lab.training.cpu_kernels import speed_up
+
+close = torch.testing.assert_close
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def test_box_encoding_by_hand():
+    offsets = ssd.encode_boxes(torch.tensor([[2.0, 0, 22, 10]]), torch.tensor([[10.0, 5, 10, 10]]))
+    close(offsets, torch.tensor([[2, 0, math.log(2) / 0.2, 0]]))
+
+
+def test_boxes_and_points_survive_a_round_trip():
+    anchors = artifact_anchors()
+    assert len(anchors) == 2 * (49 + 25 + 9)
+    corners = torch.rand(len(anchors), 2)
+    boxes = torch.cat([corners, corners + 0.05 + torch.rand(len(anchors), 2)], dim=1)
+    points = torch.rand(len(anchors), 5, 2)
+    close(ssd.decode_boxes(ssd.encode_boxes(boxes, anchors), anchors), boxes)
+    close(ssd.decode_points(ssd.encode_points(points, anchors), anchors), points)
+
+
+def test_a_box_that_fits_no_anchor_still_gets_its_best_and_padding_gets_none():
+    anchors = ssd.anchor_grid(1, 2, 10, torch.tensor([[10.0, 10]]))
+    index, positive = ssd.match(torch.tensor([[[0.0, 0, 0, 0], [12, 2, 14, 4]]]), anchors, 0.5)
+    assert (positive.tolist(), index[0, 1]) == ([[False, True]], 1)
+
+
+def test_detection_loss_by_hand():
+    anchors = ssd.anchor_grid(1, 4, 1, torch.tensor([[1.0, 1]]))
+    logits = torch.tensor([[[0, 0], [0, math.log(3)], [0, 0], [0, -9]]])
+    offsets = torch.zeros(1, 4, 4)
+    offsets[0, 0, :2] = torch.tensor([0.5, 3])
+    # One positive at ln 2, the two hardest negatives at ln 4 and ln 2, and smooth L1 of 0.5 and 3.
+    loss = detection_loss(logits, offsets, anchors, torch.tensor([[[0.0, 0, 1, 1]]]))
+    assert loss.item() == pytest.approx(math.log(2 * 4 * 2) + 0.125 + 2.5)
+    with_no_positive = detection_loss(logits, offsets, anchors, torch.zeros(1, 1, 4))
+    assert with_no_positive.item() == pytest.approx(math.log(4 * 2))
+
+
+def test_retinaface_losses_by_hand():
+    anchors = ssd.anchor_grid(1, 3, 10, torch.tensor([[10.0, 10]]))
+    out = Proposals(torch.zeros(1, 3), torch.zeros(1, 3, 4), torch.zeros(1, 3, 5, 2), anchors)
+    face, doubtful = torch.tensor([[[0.0, 0, 8, 8]]]), torch.tensor([[[20.0, 0, 30, 10]]])
+    losses = retinaface_losses(out, face, torch.full((1, 1, 5, 2), torch.nan), doubtful)
+    # IoU 0.64 sets the target 0.8; the second anchor is background and the third is ignored.
+    expected = {"score": math.log(2) * (0.3**2 + 0.5**2), "box": 0.36, "points": 0}
+    assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(expected, abs=1e-5)
+
+
+def test_regional_independence_loss_by_hand():
+    loss = RegionalIndependenceLoss(maps=2, channels=2)
+    vectors = torch.eye(2).expand(2, 2, 2)
+    # The centres move to 0.05 of each vector: 0.95 from it, and sqrt(0.005) from each other.
+    inner = (2 * (0.95**2 - 0.05) + 2 * (0.95**2 - 0.1)) / 2
+    outer = 2 * (0.2 - 0.005)
+    assert loss(vectors, torch.tensor([0, 1]), epoch=0).item() == pytest.approx(inner + outer)
+    loss(vectors, torch.tensor([0, 1]), epoch=1)
+    close(loss.centres, torch.eye(2) * (0.05 + 0.045 * 0.95))
+
+
+def test_the_centre_to_centre_term_has_a_gradient():
+    loss = RegionalIndependenceLoss(maps=2, channels=1)
+    vectors = torch.tensor([[[0.1], [-0.1]]], requires_grad=True)  # inside the inner margin
+    loss(vectors, torch.tensor([0]), epoch=0).backward()
+    close(vectors.grad.flatten(), torch.tensor([-0.002, 0.002]))
+
+
+def test_attention_pooling_ignores_a_maps_strength():
+    features = torch.tensor([[[[3.0, 1]], [[4, 0]]]])
+    attention = torch.tensor([[[[1.0, 0]], [[50, 0]], [[0, 2]], [[0, 0]]]])
+    close(
+        attention_pool(features, attention),
+        torch.tensor([[[0.6, 0.8], [0.6, 0.8], [1, 0], [0, 0]]]),
+    )
+
+
+def test_the_texture_residual_keeps_detail_and_drops_level():
+    checks = torch.tensor([[1.0, -1], [-1, 1]]).repeat(4, 4)[None, None]
+    close(texture_residual(checks + 7, (2, 2)), checks)
+
+
+def test_pruning_follows_the_schedule_and_drops_the_weakest():
+    layer = LearnedGroupConv(8, 4)
+    layer.conv.weight.data[:, :, 0, 0] = torch.stack(
+        [torch.arange(1.0, 9).roll(2 * g) for g in range(4)]
+    )
+    for progress, kept in [(0.16, 8), (1 / 6, 6), (0.33, 6), (1 / 3, 4), (0.5, 2), (1, 2)]:
+        layer.condense(progress)
+        assert layer.mask.sum(dim=1).tolist() == [kept] * 4
+    assert layer.mask.nonzero()[:, 1].tolist() == [6, 7, 0, 1, 2, 3, 4, 5]
+    assert {"mask", "stage"} <= layer.state_dict().keys()
+
+
+@pytest.mark.parametrize("progress", [0, 0.2, 1])
+@pytest.mark.parametrize("channels", [24, 18])
+def test_compacted_layers_match_masked_ones(progress, channels):
+    masked = CondenseLayer(channels, growth=8).eval()
+    condense(masked, progress)
+    compacted, x = compact(masked), torch.randn(2, channels, 9, 9)
+    close(compacted(x), masked(x))
+    assert compacted.body[2].weight.numel() == 8 * masked.body[2].mask.sum()
+
+
+def test_agda_degrades_only_under_the_map():
+    pixels = torch.randint(256, (1, 64, 64, 3), dtype=torch.uint8)
+    attention = torch.zeros(1, 1, 8, 8)
+    attention[..., :4] = 5
+    spoiled = agda(pixels, attention, shrink=0.3, sigma_px=3)
+    assert torch.equal(spoiled[:, :, 40:], pixels[:, :, 40:])
+    assert spoiled[:, :, :24].float().std() < pixels.float().std() / 5
+
+
+@pytest.mark.parametrize(
+    ("recipe", "backbone", "side"),
+    [
+        ("paper", "efficientnet_b4", 380),
+        ("laptop", "resnet18", 96),
+        ("laptop", "convnext_atto", 128),
+        ("laptop", "swin_tiny_patch4_window7_224", 224),
+        ("laptop", "vit_tiny_patch16_224", 224),
+    ],
+)
+def test_the_detector_runs_on_any_backbone(recipe, backbone, side):
+    network = MultiAttentionDetector(backbone, read_recipe(recipe).architecture).eval()
+    with torch.no_grad():
+        out = network(torch.randint(256, (1, side, side, 3), dtype=torch.uint8))
+    assert out.attention.shape == (1, 4, math.ceil(side / 16), math.ceil(side / 16))
+    assert out.deep_artifacts.logits.shape == out.texture_artifacts.logits.shape == (1, 166, 2)
+    assert out.logits.isfinite().all()
+
+
+def test_the_cpu_detours_leave_gradients_unchanged():
+    plain = timm.create_model("efficientnet_b0", num_classes=1)
+    fast, x = copy.deepcopy(plain), torch.randn(4, 3, 70, 70)
+    speed_up(fast)
+    gradients = []
+    for network in (plain, fast):
+        network(x).square().sum().backward()
+        gradients.append(torch.cat([p.grad.flatten() for p in network.parameters()]))
+    assert (gradients[0] - gradients[1]).norm() < 1e-3 * gradients[0].norm()

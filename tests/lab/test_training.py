@@ -1,0 +1,127 @@
+from importlib.resources import files
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import run_cli
+
+from faketrace.bundle import open_bundles
+from faketrace.errors import DataError
+from faketrace.faces.crops import resize
+from faketrace.faces.proposals import Proposer
+from faketrace.lab.data.mistakes import mine_mistakes
+from faketrace.lab.export import export
+from faketrace.lab.recipe import BUILT_IN, RECIPE, read_recipe
+from faketrace.lab.training import runs
+from faketrace.lab.training.loop import train
+from faketrace.lab.training.roles import build_objective
+from faketrace.runtime import Hardware, Network
+
+
+def tiny(name, steps):
+    settings = read_recipe(name).model_dump()
+    settings |= {
+        "backbone": "test_efficientnet",
+        "pretrained": False,
+        "side_px": 64,
+        "sources": {"toy": 1},
+    }
+    settings["schedule"] |= {
+        "steps": steps,
+        "batch_size": 8,
+        "warmup_steps": 2,
+        "learning_rate": 3e-3,
+        "precision": "32-true",
+    }
+    if "blends" in settings:
+        settings["blends"] |= {"sources": {"toy": 1}, "share": 0.2}
+    return RECIPE.validate_python(settings)
+
+
+@pytest.fixture(scope="module", params=["finder", "landmarks", "laptop"])
+def trained(request, tmp_path_factory, face_store, scene_store):
+    if request.param == "landmarks":
+        mine_mistakes(scene_store, [0, 1], Proposer(open_bundles()["finder"], Hardware()))
+    recipe, run = tiny(request.param, steps=150), tmp_path_factory.mktemp("run")
+    store = face_store if recipe.role == "detector" else scene_store
+    return recipe, run, list(train(recipe, store, run, device="cpu", save_every=25))
+
+
+def test_training_lowers_every_loss(trained):
+    first, *_, last = trained[2]
+    assert sum(last.losses.values()) < 0.7 * sum(first.losses.values())
+    for name in first.losses.keys() - {"agda"}:  # AGDA skips most steps
+        assert last.losses[name] < first.losses[name], name
+
+
+def assert_parity(network, bundle, pixels):
+    with torch.no_grad():
+        expected = network.eval().predict(torch.from_numpy(pixels))
+    found = Network(bundle, list(expected), Hardware("cpu"))(list(pixels))
+    for (name, wanted), values in zip(expected.items(), found, strict=True):
+        # The graph's weights are rounded to float16.
+        np.testing.assert_allclose(
+            values, wanted, atol=0.01 * max(1, wanted.abs().mean()), rtol=0.01, err_msg=name
+        )
+
+
+def test_onnx_matches_torch(trained, tmp_path, astronaut):
+    recipe, run, _ = trained
+    bundle = export(run, tmp_path)
+    objective = build_objective(recipe, pretrained=False)
+    assert runs.load_checkpoint(run, objective) == 150
+    width, height = (160, 96) if recipe.role == "finder" else (64, 64)
+    crops = np.stack(
+        [resize(astronaut[i : i + 150, 150:300], width, height) for i in (20, 50, 300)]
+    )
+    assert_parity(objective.network, bundle, crops)
+    assert "a" in bundle.groups()
+    assert b".py" not in bundle.graph()[-20_000:] and b"site-packages" not in bundle.graph()
+
+
+def test_the_shipped_detector_matches_its_torch_weights(astronaut, edited):
+    bundle = open_bundles()["detector"]
+    network = build_objective(RECIPE.validate_python(bundle.card.recipe), pretrained=False).network
+    network.load_state_dict(load_file(files("faketrace.lab") / "weights" / "detector.safetensors"))
+    assert_parity(
+        network,
+        bundle,
+        np.stack([resize(p[65:175, 170:280], 160, 160) for p in (astronaut, edited)]),
+    )
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(face_store, tmp_path):
+    recipe = tiny("laptop", steps=9)
+    list(train(recipe, face_store, tmp_path / "whole", device="cpu"))
+    next(train(recipe, face_store, tmp_path / "stopped", device="cpu", save_every=2))
+    assert [p.step for p in train(recipe, face_store, tmp_path / "stopped", device="cpu")] == [9]
+    whole, stopped = (
+        load_file(tmp_path / n / "checkpoint.safetensors") for n in ("whole", "stopped")
+    )
+    torch.testing.assert_close(stopped, whole)
+    assert {int(value) for key, value in whole.items() if key.endswith(".stage")} == {3}
+    with pytest.raises(DataError, match="another recipe"):
+        next(train(tiny("laptop", steps=10), face_store, tmp_path / "whole"))
+
+
+def test_from_a_manifest_to_a_run_on_two_processes(manifest, tmp_path):
+    text = (BUILT_IN / "paper.toml").read_text()
+    changes = {
+        '"efficientnet_b4.ra2_in1k"': '"test_efficientnet"\npretrained = false',
+        "380": "64",
+        "50000": "3",
+        "= 48": "= 8",
+        "ffpp-deepfakes": "toy",
+    }
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    (tmp_path / "r.toml").write_text(text)
+    assert (
+        run_cli("data", "faces", manifest, "store", cwd=tmp_path).stdout == "4 faces from 4 files\n"
+    )
+    done = run_cli(
+        "train", "r.toml", "store", "run", "--processes", 2, "--device", "cpu", cwd=tmp_path
+    )
+    assert "step 3/3" in done.stderr
+    assert done.returncode == 0
