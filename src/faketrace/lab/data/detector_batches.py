@@ -53,9 +53,13 @@ class DetectorBatches(Batches):
         real = self._store[
             rng.choice(self._reals_of.get((source, fake.group), self._reals[source]))
         ]
-        return self._pair(
-            blends.Blend(real.pixels, fake.pixels, _whole_face(fake)), real, fake, rng
-        )
+        # In some sources the classes differ in size or in how they were resized.
+        side = min(len(real.pixels), len(fake.pixels))
+        if real.group != fake.group:
+            side = min(side, round(self._recipe.side_px * rng.uniform(0.65, 1.15)))
+        pixels = [resize(picture.pixels, side, side) for picture in (real, fake)]
+        blend = blends.Blend(pixels[0], pixels[1], _whole_face(fake) * side / len(fake.pixels))
+        return self._pair(blend, real, fake, rng)
 
     def _blended_pair(self, rng: Generator) -> list[dict[str, Any]]:
         pool = self._reals[pick(rng, self._recipe.blends.sources)]

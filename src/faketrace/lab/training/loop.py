@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from lightning.fabric import Fabric
 from lightning.fabric.loggers.tensorboard import TensorBoardLogger
-from lightning.fabric.strategies.ddp import DDPStrategy
 from torch import nn
 
 from faketrace.errors import DataError
@@ -44,10 +43,7 @@ def train(
 ) -> Iterator[Progress]:
     """Train to the end of the recipe's schedule, yielding after each checkpoint."""
     schedule = recipe.schedule
-    strategy = DDPStrategy(broadcast_buffers=False) if processes > 1 else "auto"
-    fabric = Fabric(
-        accelerator=device, devices=processes, strategy=strategy, precision=schedule.precision
-    )
+    fabric = Fabric(accelerator=device, devices=processes, precision=schedule.precision)
     torch.manual_seed(schedule.seed)
     objective = build_objective(recipe, recipe.pretrained).to(memory_format=torch.channels_last)
     batches = objective.batches(store)
