@@ -41,7 +41,7 @@ def test_hard_conditions(finder, astronaut, change):
 @pytest.mark.parametrize("degrees", [-60, -30, 45, 90])
 def test_tilted_faces(finder, astronaut, degrees):
     (face,) = finder.find(read_pixels(Image.fromarray(astronaut).rotate(degrees)))
-    roll = math.degrees(mesh.roll(mesh.eye_centres(face.landmarks)))
+    roll = math.degrees(mesh.roll(face.landmarks))
     assert roll == pytest.approx(4 - degrees, abs=8)
 
 

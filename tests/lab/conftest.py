@@ -38,8 +38,7 @@ def scene_store(tmp_path_factory, finder, astronaut, hopper):
     """The astronaut, labelled, and a portrait with no label, in which any proposal is a mistake."""
     (face,) = finder.find(astronaut)
     rows = face_rows(face.box[None])
-    five = [mesh.VERTICES.index(vertex) for vertex in (159, 386, 1, 61, 291)]
-    rows["landmarks"], rows["points"] = face.landmarks, face.landmarks[five, :2]
+    rows["landmarks"], rows["points"] = face.landmarks, mesh.five_points(face.landmarks)
     folder = tmp_path_factory.mktemp("scenes")
     pictures = [
         Picture(astronaut, rows, "toy", "a", "train"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,17 @@ from faketrace.bundle import Bundle, Role
 from faketrace.errors import MediaError
 from faketrace.faces import boxes, mesh
 from faketrace.faces.crops import Window
-from faketrace.faces.proposals import PHOTO_SIDE_PX, Proposer
+from faketrace.faces.proposals import PHOTO_SIDE_PX, Proposal, Proposer
 from faketrace.runtime import Hardware, Network
 
 ROLES: tuple[Role, ...] = ("finder", "landmarks")
 MIN_SCORE = 0.6
 MAX_FACES = 5000
+
+_SURE = 0.95
+_WORTH_TURNING = 0.7
+_TURNS = [math.radians(degrees) for degrees in (-135, -90, -50, 50, 90, 135, 180)]
+_STEEP = math.radians(25)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,11 @@ class Face:
     """May reach outside the picture."""
     landmarks: Floats
     """(P, 3) in pixels, in the order of `mesh.VERTICES`; depth grows away from the camera."""
+    score: float
+
+
+class _Fit(NamedTuple):
+    landmarks: Floats
     score: float
 
 
@@ -43,17 +54,36 @@ class FaceFinder:
             raise MediaError(f"the picture is over the limit of {MAX_FACES} faces")
         if not proposals:
             return []
-        windows = [
-            Window.around(p.box, self._card.crop_scale, mesh.roll_of_points(p.points))
-            for p in proposals
-        ]
-        outputs = self._network([window.warp(pixels, self._card.side_px) for window in windows])
+        rolls = [mesh.roll_of_points(proposal.points) for proposal in proposals]
+        fits = self._fit(pixels, [proposal.box for proposal in proposals], rolls)
+        fits = [self._refit(pixels, p, fit) for p, fit in zip(proposals, fits, strict=True)]
         faces = [
-            Face(proposal.box, window.to_picture(landmarks), math.sqrt(proposal.score * score))
-            for proposal, window, landmarks, score in zip(proposals, windows, *outputs, strict=True)
+            Face(p.box, fit.landmarks, math.sqrt(p.score * fit.score))
+            for p, fit in zip(proposals, fits, strict=True)
         ]
         faces = _without_echoes([face for face in faces if face.score >= min_score])
         return sorted(faces, key=lambda face: -float(boxes.area(face.box)))
+
+    def _fit(self, pixels: Pixels, found: list[Floats], rolls: list[float]) -> list[_Fit]:
+        scale, side_px = self._card.crop_scale, self._card.side_px
+        windows = [Window.around(box, scale, roll) for box, roll in zip(found, rolls, strict=True)]
+        outputs = self._network([window.warp(pixels, side_px) for window in windows])
+        return [
+            _Fit(window.to_picture(landmarks), float(score))
+            for window, landmarks, score in zip(windows, *outputs, strict=True)
+        ]
+
+    def _refit(self, pixels: Pixels, proposal: Proposal, fit: _Fit) -> _Fit:
+        """RetinaFace boxes a face at any tilt, but its five points follow it only to about 40°."""
+        if fit.score < _SURE and proposal.score >= _WORTH_TURNING:
+            turned = self._fit(pixels, [proposal.box] * len(_TURNS), _TURNS)
+            best = max(turned, key=lambda candidate: candidate.score)
+            fit = best if best.score >= _SURE else fit
+        roll = mesh.roll(fit.landmarks)
+        if fit.score >= _SURE and abs(roll) > _STEEP:
+            (again,) = self._fit(pixels, [proposal.box], [roll])
+            fit = again if again.score >= _SURE else fit
+        return fit
 
 
 def _without_echoes(faces: list[Face]) -> list[Face]:

@@ -45,6 +45,7 @@ _MARGINS: dict[Part, float] = {
     "face": 0,
 }
 _EYE_CORNERS = [[VERTICES.index(v) for v in corners] for corners in ((33, 133), (362, 263))]
+_NOSE_AND_MOUTH = [VERTICES.index(vertex) for vertex in (1, 61, 291)]
 
 
 def eye_centres(landmarks: Floats) -> Floats:
@@ -52,14 +53,18 @@ def eye_centres(landmarks: Floats) -> Floats:
     return landmarks[_EYE_CORNERS, :2].mean(axis=1)
 
 
-def roll(eyes: Floats) -> float:
-    """The clockwise tilt of the line through two eyes, in radians."""
-    dx, dy = eyes[1] - eyes[0]
-    return math.atan2(dy, dx)
+def five_points(landmarks: Floats) -> Floats:
+    """RetinaFace's points: eyes, nose, mouth corners."""
+    return np.vstack([eye_centres(landmarks), landmarks[_NOSE_AND_MOUTH, :2]])
+
+
+def roll(landmarks: Floats) -> float:
+    """A face's clockwise tilt in radians."""
+    return roll_of_points(five_points(landmarks))
 
 
 def roll_of_points(points: Floats) -> float:
-    """Tilt from five points (eyes, nose, mouth corners). In profile the eyes alone mislead."""
+    """`roll` from five points. The mouth counts too: in profile the eyes alone mislead."""
     across = points[1] - points[0] + points[4] - points[3]
     down = points[3] + points[4] - points[0] - points[1]
     return math.atan2(across[1] - down[0], across[0] + down[1])
@@ -67,7 +72,8 @@ def roll_of_points(points: Floats) -> float:
 
 def window_around(landmarks: Floats, scale: float) -> Window:
     """The square that shows a landmarked face upright."""
-    turned = Window(0, 0, 1, roll(eye_centres(landmarks)))
+    dx, dy = np.diff(eye_centres(landmarks), axis=0)[0]  # level eyes, as Face Mesh expects
+    turned = Window(0, 0, 1, math.atan2(dy, dx))
     box = boxes.bounds(turned.from_picture(landmarks))
     x, y = turned.to_picture(boxes.centre(box)).tolist()
     return Window(x, y, float(boxes.long_side(box)) * scale, turned.angle)

@@ -15,7 +15,7 @@ from faketrace.faces import boxes, mesh
 from faketrace.faces.finder import Face
 
 _THUMBNAIL_PX = 12
-_SAME_SHOT_DISTANCE = 0.5
+_SAME_SHOT_DISTANCE = 0.45
 _RETURN_DISTANCE = 0.3
 _MAX_MISSED_FRAMES = 3
 _MAX_REMEMBERED = 256
