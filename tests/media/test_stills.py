@@ -72,6 +72,14 @@ def test_a_broken_colour_profile_is_ignored():
     assert difference(read_pixels(data), quadrants()) == 0
 
 
+@needs_shared
+def test_display_p3_is_converted_to_srgb():
+    with Image.open(SHARED / "formats" / "pillow-heif" / "arrow.heic") as photo:
+        profile = photo.info["icc_profile"]
+    data = encoded(Image.new("RGB", (1, 1), (234, 51, 35)), "PNG", icc_profile=profile)
+    assert read_pixels(data)[0, 0] == pytest.approx([255, 0, 0], abs=6)
+
+
 def test_content_decides_and_the_hash_is_of_the_bytes(tmp_path):
     data = encoded(Image.fromarray(quadrants()), "PNG")
     (tmp_path / "photo.MP4").write_bytes(data)

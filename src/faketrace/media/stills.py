@@ -81,18 +81,25 @@ def to_srgb(image: Image.Image) -> Pixels:
     if image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
     if profile:
-        # Viewers show the plain values when a profile is broken or for another colour model.
-        with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            converted = ImageCms.profileToProfile(
-                image, io.BytesIO(profile), srgb, outputMode="RGB"
-            )
-            image = converted or image
+        image = _apply_profile(image, profile)
     if image.mode != "RGB":
         image = image.convert("RGB")
     if alpha is not None:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
     return np.asarray(image)
+
+
+def _apply_profile(image: Image.Image, profile: bytes) -> Image.Image:
+    # Viewers show the plain values when a profile is broken or for another colour model.
+    with suppress(ImageCms.PyCMSError):
+        # From sRGB to sRGB would only cost time and add rounding.
+        if not ImageCms.getProfileDescription(io.BytesIO(profile)).startswith("sRGB"):
+            srgb = ImageCms.createProfile("sRGB")
+            return (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+                or image
+            )
+    return image
 
 
 def _grey_to_8_bits(image: Image.Image) -> Image.Image:
