@@ -41,9 +41,9 @@ class Calibration(Frozen):
         ratio = self.likelihood_ratio(raw)
         return ratio / (1 + ratio)
 
-    def discount(self, raw: float, chances: float) -> float:
-        """What `raw` is worth as the best of several chances to score highly."""
-        return raw - self.tail * math.log(chances)
+    def handicap(self, chances: float) -> float:
+        """What to take off a raw score that is the best of several chances."""
+        return self.tail * math.log(chances)
 
     def threshold(self, false_alarm_rate: float) -> float:
         """The raw score that keeps to the rate overall and in each source large enough to tell."""
@@ -62,7 +62,7 @@ class Calibration(Frozen):
         ]
         # Sources drop out as the rate falls, so carry the default threshold along the tail too.
         if false_alarm_rate < DEFAULT_FALSE_ALARM_RATE:
-            stricter = self.tail * math.log(DEFAULT_FALSE_ALARM_RATE / false_alarm_rate)
+            stricter = self.handicap(DEFAULT_FALSE_ALARM_RATE / false_alarm_rate)
             cuts.append(self.threshold(DEFAULT_FALSE_ALARM_RATE) + stricter)
         return max(*cuts, self.neutral)
 

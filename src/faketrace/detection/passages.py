@@ -20,6 +20,12 @@ class Passage:
     """The passage's raw score, discounted for being one of many."""
 
 
+def chances(frames: int, in_passage: int) -> float:
+    """How many independent tries `frames` give a passage. Frames of one film are far from
+    independent, so they count as their square root."""
+    return (frames / in_passage) ** 0.5
+
+
 def passages(times_s: Floats, raw: Floats, calibration: Calibration) -> list[Passage]:
     """The whole track, followed by every run of at least two seconds and three frames."""
     found = [Passage(0, len(raw) - 1, float(raw.mean()))]
@@ -31,7 +37,9 @@ def passages(times_s: Floats, raw: Floats, calibration: Calibration) -> list[Pas
         span = raw[first : last + 1]
         # The median keeps one blurred or half-covered frame from carrying a passage.
         level = float(min(span.mean(), np.median(span)))
-        found.append(Passage(first, last, calibration.discount(level, len(raw) / len(span))))
+        found.append(
+            Passage(first, last, level - calibration.handicap(chances(len(raw), len(span))))
+        )
     return found
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from faketrace.calibration import Calibration
 from faketrace.detection.detector import MIN_FACE_PX
 from faketrace.detection.examiner import Examination, Sighting, Track
-from faketrace.detection.passages import MIN_FRAMES, flagged_runs, passages
+from faketrace.detection.passages import MIN_FRAMES, chances, flagged_runs, passages
 from faketrace.results import FaceResult, FrameScore, Segment, Verdict
 
 _PROMINENT_SHARE = 0.5  # of the largest face's side
@@ -34,13 +34,14 @@ class Judge:
         """`covered_s` is None for a still."""
         tracks = examination.tracks
         counts = [len(_scored(track)) for track in tracks]
+        assessed, frames = sum(map(bool, counts)), sum(counts)
         faces, evidence = [], []
         for track, count in zip(tracks, counts, strict=True):
             if not count:
                 faces.append(_unassessed(track, is_video=covered_s is not None))
                 continue
             # A crowd or a long film has many chances at a high score, and the rate is per file.
-            handicap = -self._calibration.discount(0.0, sum(counts) / count)
+            handicap = self._calibration.handicap(max(assessed, chances(frames, count)))
             faces.append(face := self._face(track, handicap, examination.times_s, covered_s))
             evidence.append((face.raw_score or 0.0) - handicap)
         score = round(self._calibration.score(max(evidence)), 6) if evidence else None

@@ -17,7 +17,8 @@ from faketrace.media import open_media
 from faketrace.runtime import Hardware
 
 MIN_AUTHENTIC_FACES = 200  # fewer cannot show a false-alarm rate of 1%
-_TAIL_QUANTILE = 0.95
+_TAIL_SHARE = 0.01  # the tail is used beyond the threshold, so it is measured there
+_MIN_TAIL_FACES = 10
 
 
 def calibrate(entries: Iterable[Entry], bundles: Mapping[Role, Bundle]) -> Calibration:
@@ -47,11 +48,11 @@ def fit(
     )
     if model.coef_.item() <= 0:
         raise DataError("the detector does not score these fakes above these authentic faces")
-    knee = np.quantile(real, _TAIL_QUANTILE)
+    knee, *top = sorted(real)[-1 - max(_MIN_TAIL_FACES, round(_TAIL_SHARE * len(real))) :]
     return Calibration(
         slope=round(model.coef_.item(), 5),
         intercept=round(model.intercept_.item(), 5),
-        tail=max(round(float(np.mean([raw - knee for raw in real if raw >= knee])), 4), 1e-4),
+        tail=max(round(float(np.mean(top) - knee), 4), 1e-4),
         authentic={source: sorted(scores) for source, scores in authentic.items()},
         manipulated=sorted(fake),
     )
