@@ -66,11 +66,12 @@ def utkface(root: Path, base: list[Entry], count: int) -> Iterator[Entry]:
 
 
 def wider(root: Path) -> Iterator[Entry]:
-    """Authentic scenes from a source that the detector never trains on."""
-    for folder, split in (("WIDER_train", "val"), ("WIDER_val", "test")):
+    """Authentic scenes. Two fifths of WIDER's training scenes are kept for calibration."""
+    for folder, split in (("WIDER_train", "train"), ("WIDER_val", "test")):
         scenes = {path.stem: path for path in sorted((root / folder).rglob("*.jpg"))}
         for name, path in scenes.items():
-            yield _entry(path, False, "wider", f"wider/{name}"[:80], split)
+            kept = split == "train" and hashlib.md5(name.encode()).digest()[0] < 102
+            yield _entry(path, False, "wider", f"wider/{name}"[:80], "val" if kept else split)
 
 
 def main() -> None:
@@ -91,7 +92,7 @@ def main() -> None:
         *base,
         *dfdc(args.dfdc, args.dfdc_clips, base, fakes_per_real=2),
         *openforensics(args.openforensics, base, count=14_000),
-        *utkface(args.utkface, base, count=3000),
+        *utkface(args.utkface, base, count=9000),
         *wider(args.wider),
     ]
     with args.out.open("w", newline="", encoding="utf-8") as file:

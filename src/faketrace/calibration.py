@@ -10,7 +10,7 @@ from faketrace.errors import OptionError
 from faketrace.results import ErrorRates, Frozen
 
 DEFAULT_FALSE_ALARM_RATE = 0.01
-_MIN_EXCEEDING = 2  # a threshold set by one face alone would be an accident
+_MIN_EXCEEDING = 3  # a threshold set by a face or two would be an accident
 _MAX_FALSE_ALARM_RATE = 0.2
 
 Scores = Annotated[list[FiniteFloat], Field(min_length=1)]
@@ -23,7 +23,7 @@ class Calibration(Frozen):
     tail: PositiveFloat
     """The rise in raw score that makes an authentic face e times rarer."""
     authentic: dict[str, Scores] = Field(min_length=1)
-    """Raw scores of validation faces, by source."""
+    """Raw scores of validation faces, by source and size of face."""
     manipulated: Scores
 
     @property
@@ -46,7 +46,7 @@ class Calibration(Frozen):
         return self.tail * math.log(chances)
 
     def threshold(self, false_alarm_rate: float) -> float:
-        """The raw score that keeps to the rate overall and in each source large enough to tell."""
+        """The raw score that keeps to the rate overall and in each set large enough to tell."""
         lowest = _MIN_EXCEEDING / self._authentic_count
         if not lowest <= false_alarm_rate <= _MAX_FALSE_ALARM_RATE:
             raise OptionError(
@@ -60,7 +60,7 @@ class Calibration(Frozen):
             for scores in sets
             if (allowed := int(len(scores) * false_alarm_rate + 1e-9)) >= _MIN_EXCEEDING
         ]
-        # Sources drop out as the rate falls, so carry the default threshold along the tail too.
+        # Sets drop out as the rate falls, so carry the default threshold along the tail too.
         if false_alarm_rate < DEFAULT_FALSE_ALARM_RATE:
             stricter = self.handicap(DEFAULT_FALSE_ALARM_RATE / false_alarm_rate)
             cuts.append(self.threshold(DEFAULT_FALSE_ALARM_RATE) + stricter)
@@ -68,8 +68,12 @@ class Calibration(Frozen):
 
     def error_rates(self, threshold: float) -> ErrorRates:
         authentic = np.concatenate(list(self.authentic.values()))
+        enough = _MIN_EXCEEDING / DEFAULT_FALSE_ALARM_RATE
+        sets = [authentic, *(np.array(s) for s in self.authentic.values() if len(s) >= enough)]
+        rates = [round(float(np.mean(scores > threshold)), 4) for scores in sets]
         return ErrorRates(
-            false_alarm_rate=round(float(np.mean(authentic > threshold)), 4),
+            false_alarm_rate=rates[0],
+            worst_false_alarm_rate=max(rates),
             detection_rate=round(float(np.mean(np.array(self.manipulated) > threshold)), 4),
             authentic_faces=len(authentic),
             manipulated_faces=len(self.manipulated),

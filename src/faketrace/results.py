@@ -52,6 +52,8 @@ class ErrorRates(Frozen):
     """Shares of validation faces that the threshold in use calls manipulated."""
 
     false_alarm_rate: float
+    worst_false_alarm_rate: float
+    """In the hardest source and face size that has enough faces to tell."""
     detection_rate: float
     authentic_faces: int
     manipulated_faces: int

@@ -44,7 +44,7 @@ def test_the_threshold_keeps_to_the_rate_in_every_source():
     assert CALIBRATION.threshold(0.01) == 2
     assert CALIBRATION.threshold(0.05) == 1.6
     assert CALIBRATION.threshold(0.005) == pytest.approx(2 + 0.5 * math.log(2))
-    harder = CALIBRATION.authentic | {"b": [0.0] * 197 + [3, 4, 5]}
+    harder = CALIBRATION.authentic | {"b": [0.0] * 296 + [3, 4, 5, 6]}
     assert CALIBRATION.model_copy(update={"authentic": harder}).threshold(0.01) == 3
     assert (JUDGE.error_rates.false_alarm_rate, JUDGE.error_rates.detection_rate) == (0.01, 0.75)
 

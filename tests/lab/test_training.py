@@ -3,7 +3,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from support import run_cli
 
 from faketrace.bundle import open_bundles
@@ -103,6 +103,16 @@ def test_a_stopped_run_resumes_to_the_same_weights(face_store, tmp_path):
     assert {int(value) for key, value in whole.items() if key.endswith(".stage")} == {3}
     with pytest.raises(DataError, match="another recipe"):
         next(train(tiny("laptop", steps=10), face_store, tmp_path / "whole"))
+
+
+def test_a_run_can_start_from_given_weights(face_store, tmp_path):
+    recipe = tiny("laptop-finish", steps=1)
+    state = build_objective(recipe, pretrained=False).network.state_dict()
+    state["classifier.1.bias"].fill_(5)
+    save_file(state, tmp_path / "start.safetensors")
+    list(train(recipe, face_store, tmp_path, weights=tmp_path / "start.safetensors", device="cpu"))
+    bias = load_file(tmp_path / "checkpoint.safetensors")["model.network.classifier.1.bias"]
+    assert bias.item() == pytest.approx(5, abs=0.01)
 
 
 def test_from_a_manifest_to_a_run_on_two_processes(manifest, tmp_path):

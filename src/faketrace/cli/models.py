@@ -14,13 +14,14 @@ Run = Annotated[Path, typer.Argument(help="The run's folder.")]
 
 
 def train(
-    recipe: Annotated[
-        str, typer.Argument(help="finder, landmarks, laptop, paper, or a TOML file.")
-    ],
+    recipe: Annotated[str, typer.Argument(help="A built-in recipe's name, or a TOML file.")],
     store: options.Store,
     run: Run,
     processes: Annotated[int, typer.Option(min=1, help="One for each core or GPU.")] = 1,
     device: options.Device = "auto",
+    weights: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Start from these exported torch weights.")
+    ] = None,
 ) -> None:
     """Train a network, or resume its run."""
     from faketrace.lab.data.store import Store
@@ -30,8 +31,9 @@ def train(
     from faketrace.lab.training import loop
 
     command = f"faketrace train {Path(recipe).name} STORE RUN --processes {processes}"
+    command += f" --weights {weights.name}" if weights else ""
     for done in loop.train(
-        settings, opened, run, command=command, processes=processes, device=device
+        settings, opened, run, command=command, weights=weights, processes=processes, device=device
     ):
         losses = "  ".join(f"{name} {value:.4f}" for name, value in done.losses.items())
         pace = f"{done.pictures_per_s:.0f} pictures/s"

@@ -36,8 +36,9 @@ def describe(result: "ScanResult") -> str:
 
 def caveats(rates: "ErrorRates", not_checked: list[str]) -> str:
     paragraphs = (
-        f"At this threshold the detector called {rates.false_alarm_rate:.1%} of "
-        f"{rates.authentic_faces:,} unedited validation faces manipulated, and caught "
+        f"At this threshold the detector called {rates.false_alarm_rate:.2%} of "
+        f"{rates.authentic_faces:,} unedited validation faces manipulated "
+        f"({rates.worst_false_alarm_rate:.1%} of the hardest kind), and caught "
         f"{rates.detection_rate:.0%} of {rates.manipulated_faces:,} fakes "
         'of kinds it was trained on. "No evidence" does not show that a file is genuine.',
         f"Not checked: {'; '.join(not_checked)}.",

@@ -26,6 +26,11 @@ class Sighting:
     reading: Reading | None
     """None when the face is too small to assess."""
 
+    @property
+    def side_px(self) -> int:
+        x0, y0, x1, y1 = self.box
+        return max(x1 - x0, y1 - y0)
+
 
 Track: TypeAlias = list[Sighting]
 

@@ -101,13 +101,8 @@ def _scored(track: Track) -> list[Sighting]:
     return [sighting for sighting in track if sighting.reading]
 
 
-def _side_px(sighting: Sighting) -> int:
-    x0, y0, x1, y1 = sighting.box
-    return max(x1 - x0, y1 - y0)
-
-
 def _unassessed(track: Track, is_video: bool) -> FaceResult:
-    largest = max(track, key=_side_px)
+    largest = max(track, key=lambda sighting: sighting.side_px)
     return FaceResult(
         box=largest.box,
         verdict="not_assessed",
@@ -152,7 +147,7 @@ def _overall(
         return "not_assessed", f"every face is too small: under {MIN_FACE_PX} px"
     if not complete:
         return "inconclusive", "no traces were found, but only part of the file could be read"
-    sides = [float(np.median([_side_px(s) for s in track])) for track in examination.tracks]
+    sides = [float(np.median([s.side_px for s in track])) for track in examination.tracks]
     for face, side, track in zip(faces, sides, examination.tracks, strict=True):
         lasting = len(track) >= min(MIN_FRAMES, len(examination.times_s))
         if face.verdict == "not_assessed" and lasting and side >= _PROMINENT_SHARE * max(sides):

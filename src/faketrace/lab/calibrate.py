@@ -16,9 +16,10 @@ from faketrace.lab.parallel import thread_map
 from faketrace.media import open_media
 from faketrace.runtime import Hardware
 
-MIN_AUTHENTIC_FACES = 200  # fewer cannot show a false-alarm rate of 1%
+MIN_AUTHENTIC_FACES = 300  # fewer cannot show a false-alarm rate of 1%
 _TAIL_SHARE = 0.01  # the tail is used beyond the threshold, so it is measured there
 _MIN_TAIL_FACES = 10
+_LARGE_FACE_PX = 160
 
 
 def calibrate(entries: Iterable[Entry], bundles: Mapping[Role, Bundle]) -> Calibration:
@@ -27,9 +28,9 @@ def calibrate(entries: Iterable[Entry], bundles: Mapping[Role, Bundle]) -> Calib
         "real": defaultdict(list),
         "fake": defaultdict(list),
     }
-    for entry, raw in thread_map(partial(_raw_scores, examiner), entries):
-        if raw:
-            scores[entry.label][entry.source] += raw
+    for entry, found in thread_map(partial(_raw_scores, examiner), entries):
+        for name, raw in found:
+            scores[entry.label][name].append(raw)
     return fit(scores["real"], scores["fake"])
 
 
@@ -65,14 +66,14 @@ def _weighted(by_source: Mapping[str, list[float]]) -> tuple[list[float], list[f
     return [raw for scores in by_source.values() for raw in scores], weights
 
 
-def _raw_scores(examiner: Examiner, entry: Entry) -> tuple[Entry, list[float]]:
-    """A mean for each track. In a fake file only the main face is taken to be the fake one."""
+def _raw_scores(examiner: Examiner, entry: Entry) -> tuple[Entry, list[tuple[str, float]]]:
+    """Each track's set and mean. In a fake file only the main face is taken to be the fake one."""
     with entry.reading(), open_media(entry.path) as media:
-        tracks = examiner.examine(media).tracks
-    raw = [
-        found for track in tracks if (found := [s.reading.raw_score for s in track if s.reading])
-    ]
-    raw.sort(key=len, reverse=True)
-    return entry, [
-        round(float(np.mean(track)), 3) for track in (raw[:1] if entry.label == "fake" else raw)
-    ]
+        tracks = sorted(examiner.examine(media).tracks, key=len, reverse=True)
+    scores = []
+    for track in tracks:
+        if raw := [sighting.reading.raw_score for sighting in track if sighting.reading]:
+            # Many small faces in crowds would hide how the detector does on portraits.
+            size = "large" if track[0].side_px >= _LARGE_FACE_PX else "small"
+            scores.append((f"{entry.source}, {size} faces", round(float(np.mean(raw)), 3)))
+    return entry, scores[:1] if entry.label == "fake" else scores

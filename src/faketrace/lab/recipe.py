@@ -106,6 +106,8 @@ class DetectorRecipe(_Recipe):
     loss: LossWeights
     agda: Agda
     blends: Blends
+    other_authentic_share: Share = 0.0
+    """Of fakes with no original in the store, those paired with a face from `blends.sources`."""
 
 
 Recipe: TypeAlias = FinderRecipe | LandmarksRecipe | DetectorRecipe

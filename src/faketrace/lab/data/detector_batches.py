@@ -50,9 +50,10 @@ class DetectorBatches(Batches):
                 blend = blends.Blend(fake.original, fake.pixels, _whole_face(fake))
             return self._pair(blend, fake, fake, rng)
         # The same scene on both sides leaves the manipulation as the only difference.
-        real = self._store[
-            rng.choice(self._reals_of.get((source, fake.group), self._reals[source]))
-        ]
+        same_scene = self._reals_of.get((source, fake.group))
+        if not same_scene and rng.random() < self._recipe.other_authentic_share:
+            source = pick(rng, self._recipe.blends.sources)
+        real = self._store[rng.choice(same_scene or self._reals[source])]
         # In some sources the classes differ in size or in how they were resized.
         side = min(len(real.pixels), len(fake.pixels))
         if real.group != fake.group:

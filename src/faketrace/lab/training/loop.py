@@ -37,6 +37,7 @@ def train(
     run: Path,
     *,
     command: str = "",
+    weights: Path | None = None,
     processes: int = 1,
     device: str = "auto",
     save_every: int = 100,
@@ -45,7 +46,10 @@ def train(
     schedule = recipe.schedule
     fabric = Fabric(accelerator=device, devices=processes, precision=schedule.precision)
     torch.manual_seed(schedule.seed)
-    objective = build_objective(recipe, recipe.pretrained).to(memory_format=torch.channels_last)
+    objective = build_objective(recipe, recipe.pretrained and weights is None)
+    if weights:
+        runs.load_weights(weights, objective.network)
+    objective = objective.to(memory_format=torch.channels_last)
     batches = objective.batches(store)
     runs.start_or_check(
         run, runs.RunRecord(recipe=recipe, command=command, groups=_groups(recipe, store))

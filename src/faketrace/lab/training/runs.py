@@ -81,5 +81,13 @@ def load_checkpoint(
     return int(tensors["step"])
 
 
+def load_weights(path: Path, network: nn.Module) -> None:
+    """Start `network` from a file written by `faketrace export --weights`."""
+    try:
+        network.load_state_dict(load_file(path))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise DataError(f"{path} does not hold weights for this recipe: {error}") from error
+
+
 def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
