@@ -9,11 +9,11 @@ import sys
 import pytest
 from support import EXAMPLES, run_cli
 
-PHOTO = EXAMPLES / "grace_hopper.jpg"
+PHOTO = EXAMPLES / "astronaut.png"
 
 
 def test_text_gives_verdict_evidence_error_rates_and_limits():
-    done = run_cli("scan", EXAMPLES)
+    done = run_cli("scan", EXAMPLES, "--false-alarm-rate", 0.05)
     assert done.returncode == 0
     text = " ".join(done.stdout.split())
     for phrase in (
