@@ -43,9 +43,9 @@ def tiny(name, steps):
 def trained(request, tmp_path_factory, face_store, scene_store):
     if request.param == "landmarks":
         mine_mistakes(scene_store, [0, 1], Proposer(open_bundles()["finder"], Hardware()))
-    recipe, run = tiny(request.param, steps=150), tmp_path_factory.mktemp("run")
+    recipe, run = tiny(request.param, steps=400), tmp_path_factory.mktemp("run")
     store = face_store if recipe.role == "detector" else scene_store
-    return recipe, run, list(train(recipe, store, run, device="cpu", save_every=25))
+    return recipe, run, list(train(recipe, store, run, device="cpu", save_every=40))
 
 
 def test_training_lowers_every_loss(trained):
@@ -70,7 +70,7 @@ def test_onnx_matches_torch(trained, tmp_path, astronaut):
     recipe, run, _ = trained
     bundle = export(run, tmp_path)
     objective = build_objective(recipe, pretrained=False)
-    assert runs.load_checkpoint(run, objective) == 150
+    assert runs.load_checkpoint(run, objective) == 400
     width, height = (160, 96) if recipe.role == "finder" else (64, 64)
     crops = np.stack(
         [resize(astronaut[i : i + 150, 150:300], width, height) for i in (20, 50, 300)]
