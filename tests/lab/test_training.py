@@ -45,14 +45,16 @@ def trained(request, tmp_path_factory, face_store, scene_store):
         mine_mistakes(scene_store, [0, 1], Proposer(open_bundles()["finder"], Hardware()))
     recipe, run = tiny(request.param, steps=400), tmp_path_factory.mktemp("run")
     store = face_store if recipe.role == "detector" else scene_store
-    return recipe, run, list(train(recipe, store, run, device="cpu", save_every=40))
+    return recipe, run, list(train(recipe, store, run, device="cpu", save_every=10))
 
 
 def test_training_lowers_every_loss(trained):
-    first, *_, last = trained[2]
-    assert sum(last.losses.values()) < 0.7 * sum(first.losses.values())
-    for name in first.losses.keys() - {"agda"}:  # AGDA skips most steps
-        assert last.losses[name] < first.losses[name], name
+    reports = [report.losses for report in trained[2]]
+    first = reports[0]
+    last = {name: np.mean([report.get(name, 0) for report in reports[-5:]]) for name in first}
+    assert sum(last.values()) < 0.7 * sum(first.values())
+    for name in first.keys() - {"agda"}:  # AGDA skips most steps
+        assert last[name] < first[name], name
 
 
 def assert_parity(network, bundle, pixels):
