@@ -54,7 +54,7 @@ class Judge:
         raw = np.array([sighting.reading.raw_score for sighting in scored if sighting.reading])
         found = passages(np.array([s.time_s for s in scored]), raw, self._calibration)
         best = max(found, key=lambda passage: passage.evidence)
-        fleeting = len(scored) < min(MIN_FRAMES, len(times_s))
+        fleeting = _is_fleeting(scored, times_s)
         verdict, reason = self._verdict(best.evidence, handicap, fleeting)
         key = scored[best.first + int(raw[best.first : best.last + 1].argmax())]
         suspect = verdict != "no_evidence"
@@ -99,6 +99,10 @@ class Judge:
 
 def _scored(track: Track) -> list[Sighting]:
     return [sighting for sighting in track if sighting.reading]
+
+
+def _is_fleeting(sightings: list[Sighting], times_s: list[float]) -> bool:
+    return len(sightings) < min(MIN_FRAMES, len(times_s))
 
 
 def _unassessed(track: Track, is_video: bool) -> FaceResult:
@@ -149,7 +153,7 @@ def _overall(
         return "inconclusive", "no traces were found, but only part of the file could be read"
     sides = [float(np.median([s.side_px for s in track])) for track in examination.tracks]
     for face, side, track in zip(faces, sides, examination.tracks, strict=True):
-        lasting = len(track) >= min(MIN_FRAMES, len(examination.times_s))
+        lasting = not _is_fleeting(track, examination.times_s)
         if face.verdict == "not_assessed" and lasting and side >= _PROMINENT_SHARE * max(sides):
             return (
                 "inconclusive",
