@@ -1,39 +1,47 @@
 """From the detector's raw score to a likelihood ratio, a threshold and its error rates."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, FiniteFloat, PositiveFloat
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import OptionError
 from faketrace.results import ErrorRates, Frozen
 
-DEFAULT_FALSE_ALARM_RATE = 0.01
 _MIN_EXCEEDING = 3  # a threshold set by a face or two would be an accident
 _MAX_FALSE_ALARM_RATE = 0.2
+MIN_AUTHENTIC_FACES = round(_MIN_EXCEEDING / FALSE_ALARM_RATE)
 
 Scores = Annotated[list[FiniteFloat], Field(min_length=1)]
 
 
-class Calibration(Frozen):
+class Band(Frozen):
+    """The calibration of faces of like quality."""
+
+    from_px: NonNegativeInt = 0
+    """The effective resolution at which the band begins."""
     slope: PositiveFloat
     intercept: FiniteFloat
     """The log likelihood ratio is `slope * raw score + intercept`."""
     tail: PositiveFloat
     """The rise in raw score that makes an authentic face e times rarer."""
     authentic: dict[str, Scores] = Field(min_length=1)
-    """Raw scores of validation faces, by source and size of face."""
+    """Raw scores of validation faces, by source."""
     manipulated: Scores
 
     @property
-    def neutral(self) -> float:
-        """The raw score that favours neither side."""
-        return -self.intercept / self.slope
+    def pooled(self) -> list[float]:
+        return [raw for scores in self.authentic.values() for raw in scores]
+
+    def raw_score(self, likelihood_ratio: float) -> float:
+        return (math.log(likelihood_ratio) - self.intercept) / self.slope
 
     def likelihood_ratio(self, raw: float) -> float:
         """No stronger, either way, than the number of validation faces can show."""
-        log_ratio = min(self.slope * raw + self.intercept, math.log(self._authentic_count))
+        strongest = math.log(sum(map(len, self.authentic.values())))
+        log_ratio = min(self.slope * raw + self.intercept, strongest)
         return math.exp(max(log_ratio, -math.log(len(self.manipulated))))
 
     def score(self, raw: float) -> float:
@@ -46,39 +54,57 @@ class Calibration(Frozen):
         return self.tail * math.log(chances)
 
     def threshold(self, false_alarm_rate: float) -> float:
-        """The raw score that keeps to the rate overall and in each set large enough to tell."""
-        lowest = _MIN_EXCEEDING / self._authentic_count
+        """The raw score that keeps to the rate overall and in each source large enough to tell."""
+        cuts = [
+            sorted(scores)[-1 - allowed]
+            for scores in (self.pooled, *self.authentic.values())
+            if (allowed := int(len(scores) * false_alarm_rate + 1e-9)) >= _MIN_EXCEEDING
+        ]
+        # Sources drop out as the rate falls, so carry the default threshold along the tail too.
+        if false_alarm_rate < FALSE_ALARM_RATE:
+            stricter = self.handicap(FALSE_ALARM_RATE / false_alarm_rate)
+            cuts.append(self.threshold(FALSE_ALARM_RATE) + stricter)
+        return max([*cuts, self.raw_score(1)])
+
+
+class Calibration(Frozen):
+    format_version: Literal[2] = 2
+    bands: list[Band] = Field(min_length=1)
+    """In rising order of quality."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, content: Any) -> Any:
+        """Version 1 was a single band, with no version field."""
+        return {"bands": [content]} if isinstance(content, dict) and "slope" in content else content
+
+    def band_index(self, detail_px: float) -> int:
+        return sum(band.from_px <= detail_px for band in self.bands[1:])
+
+    def thresholds(self, false_alarm_rate: float) -> list[float]:
+        """One for each band."""
+        count = sum(len(band.pooled) for band in self.bands)
+        lowest = _MIN_EXCEEDING / count
         if not lowest <= false_alarm_rate <= _MAX_FALSE_ALARM_RATE:
             raise OptionError(
                 f"the false-alarm rate must lie between {math.ceil(lowest * 1e4) / 1e4:g} and "
-                f"{_MAX_FALSE_ALARM_RATE}: this model was calibrated on "
-                f"{self._authentic_count} authentic faces"
+                f"{_MAX_FALSE_ALARM_RATE}: this model was calibrated on {count} authentic faces"
             )
-        sets = [*self.authentic.values(), np.concatenate(list(self.authentic.values())).tolist()]
-        cuts = [
-            sorted(scores)[-1 - allowed]
-            for scores in sets
-            if (allowed := int(len(scores) * false_alarm_rate + 1e-9)) >= _MIN_EXCEEDING
-        ]
-        # Sets drop out as the rate falls, so carry the default threshold along the tail too.
-        if false_alarm_rate < DEFAULT_FALSE_ALARM_RATE:
-            stricter = self.handicap(DEFAULT_FALSE_ALARM_RATE / false_alarm_rate)
-            cuts.append(self.threshold(DEFAULT_FALSE_ALARM_RATE) + stricter)
-        return max(*cuts, self.neutral)
+        return [band.threshold(false_alarm_rate) for band in self.bands]
 
-    def error_rates(self, threshold: float) -> ErrorRates:
-        authentic = np.concatenate(list(self.authentic.values()))
-        enough = _MIN_EXCEEDING / DEFAULT_FALSE_ALARM_RATE
-        sets = [authentic, *(np.array(s) for s in self.authentic.values() if len(s) >= enough)]
-        rates = [round(float(np.mean(scores > threshold)), 4) for scores in sets]
-        return ErrorRates(
-            false_alarm_rate=rates[0],
-            worst_false_alarm_rate=max(rates),
-            detection_rate=round(float(np.mean(np.array(self.manipulated) > threshold)), 4),
-            authentic_faces=len(authentic),
-            manipulated_faces=len(self.manipulated),
+    def error_rates(self, false_alarm_rate: float) -> ErrorRates:
+        cuts = list(zip(self.bands, self.thresholds(false_alarm_rate), strict=True))
+        alarms = np.concatenate([np.greater(band.pooled, cut) for band, cut in cuts])
+        caught = np.concatenate([np.greater(band.manipulated, cut) for band, cut in cuts])
+        worst = max(
+            float(np.greater(scores, cut).mean()) * (len(scores) >= MIN_AUTHENTIC_FACES)
+            for band, cut in cuts
+            for scores in (band.pooled, *band.authentic.values())
         )
-
-    @property
-    def _authentic_count(self) -> int:
-        return sum(map(len, self.authentic.values()))
+        return ErrorRates(
+            false_alarm_rate=round(float(alarms.mean()), 4),
+            worst_false_alarm_rate=round(worst, 4),
+            detection_rate=round(float(caught.mean()), 4),
+            authentic_faces=len(alarms),
+            manipulated_faces=len(caught),
+        )

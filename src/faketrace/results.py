@@ -21,6 +21,11 @@ class Region(Frozen):
     score: float
 
 
+class PartScore(Frozen):
+    part: Part
+    score: float
+
+
 class Segment(Frozen):
     start_s: float
     end_s: float
@@ -41,7 +46,9 @@ class FaceResult(Frozen):
     score: float | None = None
     likelihood_ratio: float | None = None
     raw_score: float | None = None
+    detail_px: int | None = None
     regions: tuple[Region, ...] = ()
+    part_scores: tuple[PartScore, ...] = ()
     time_s: float | None = None
     """In a video, the frame that `box` and `regions` refer to."""
     segments: tuple[Segment, ...] = ()
@@ -53,7 +60,7 @@ class ErrorRates(Frozen):
 
     false_alarm_rate: float
     worst_false_alarm_rate: float
-    """In the hardest source and face size that has enough faces to tell."""
+    """In the hardest source and quality that has enough faces to tell."""
     detection_rate: float
     authentic_faces: int
     manipulated_faces: int

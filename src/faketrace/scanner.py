@@ -12,7 +12,7 @@ import onnxruntime
 
 from faketrace import __version__
 from faketrace.bundle import open_bundles
-from faketrace.calibration import DEFAULT_FALSE_ALARM_RATE
+from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.examiner import Examiner, OnFrame
 from faketrace.detection.verdicts import Judge
 from faketrace.errors import MediaError
@@ -46,7 +46,7 @@ class Scanner:
         *,
         model: AnyPath | Iterable[AnyPath] | None = None,
         thorough: bool = False,
-        false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
+        false_alarm_rate: float = FALSE_ALARM_RATE,
         device: Device = "auto",
         threads: int | None = None,
     ) -> None:
@@ -123,7 +123,7 @@ def scan(
     *,
     model: AnyPath | Iterable[AnyPath] | None = None,
     thorough: bool = False,
-    false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
+    false_alarm_rate: float = FALSE_ALARM_RATE,
     device: Device = "auto",
     threads: int | None = None,
 ) -> ScanResult | list[ScanResult]:

@@ -3,33 +3,35 @@ import math
 import numpy as np
 import pytest
 
-from faketrace.calibration import Calibration
+from faketrace.calibration import Band, Calibration
 from faketrace.detection.detector import Reading
 from faketrace.detection.examiner import Examination, Sighting
-from faketrace.detection.regions import name_regions
+from faketrace.detection.regions import name_regions, score_parts
 from faketrace.detection.verdicts import Judge
 from faketrace.errors import OptionError
 from faketrace.faces import mesh
 from faketrace.results import Region
 
 # A thousand authentic faces from -7.89 to 2.1, of which ten lie above 2.
-CALIBRATION = Calibration(
+BAND = Band(
     slope=1,
     intercept=0,
     tail=0.5,
     authentic={"a": (np.arange(-789, 211) / 100).tolist()},
     manipulated=[1.0] * 50 + [5.0] * 150,
 )
+CALIBRATION = Calibration(bands=[BAND])
 JUDGE = Judge(CALIBRATION, 0.01)
 MOUTH = Region(box=(1, 2, 3, 4), part="mouth", score=0.9)
 
 
-def sighting(raw, time_s=0.0, side=100):
-    return Sighting(time_s, (0, 0, side, side), None if raw is None else Reading(raw, (MOUTH,)))
+def sighting(raw, time_s=0.0, side=100, detail_px=90):
+    reading = None if raw is None else Reading(raw, detail_px, (MOUTH,), {"mouth": 0.9})
+    return Sighting(time_s, (0, 0, side, side), reading)
 
 
-def still(*sightings):
-    return JUDGE.judge(Examination([[s] for s in sightings], [0.0], 640, 480), None, complete=True)
+def still(*sightings, judge=JUDGE):
+    return judge.judge(Examination([[s] for s in sightings], [0.0], 640, 480), None, complete=True)
 
 
 def video(*tracks, seconds, complete=True):
@@ -41,24 +43,24 @@ def video(*tracks, seconds, complete=True):
 
 
 def test_the_threshold_keeps_to_the_rate_in_every_source():
-    assert CALIBRATION.threshold(0.01) == 2
-    assert CALIBRATION.threshold(0.05) == 1.6
-    assert CALIBRATION.threshold(0.005) == pytest.approx(2 + 0.5 * math.log(2))
-    harder = CALIBRATION.authentic | {"b": [0.0] * 296 + [3, 4, 5, 6]}
-    assert CALIBRATION.model_copy(update={"authentic": harder}).threshold(0.01) == 3
+    assert BAND.threshold(0.01) == 2
+    assert BAND.threshold(0.05) == 1.6
+    assert BAND.threshold(0.005) == pytest.approx(2 + 0.5 * math.log(2))
+    harder = BAND.authentic | {"b": [0.0] * 296 + [3, 4, 5, 6]}
+    assert BAND.model_copy(update={"authentic": harder}).threshold(0.01) == 3
     assert (JUDGE.error_rates.false_alarm_rate, JUDGE.error_rates.detection_rate) == (0.01, 0.75)
 
 
 @pytest.mark.parametrize("rate", [0, 0.001, 0.5, math.nan])
 def test_an_unsupported_rate_is_refused(rate):
     with pytest.raises(OptionError, match="1000 authentic faces"):
-        CALIBRATION.threshold(rate)
+        CALIBRATION.thresholds(rate)
 
 
 def test_likelihood_ratios_stop_where_the_data_does():
-    ratios = [CALIBRATION.likelihood_ratio(raw) for raw in (-1e6, math.log(3), 1e6)]
+    ratios = [BAND.likelihood_ratio(raw) for raw in (-1e6, math.log(3), 1e6)]
     assert ratios == pytest.approx([1 / 200, 3, 1000])
-    assert CALIBRATION.score(math.log(3)) == pytest.approx(0.75)
+    assert BAND.score(math.log(3)) == pytest.approx(0.75)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +72,38 @@ def test_one_face(raw, verdict):
     assert judgement.verdict == judgement.faces[0].verdict == verdict
     assert (judgement.score is None) == (raw is None)
     assert bool(judgement.faces[0].regions) == (verdict in ("inconclusive", "manipulated"))
+
+
+def test_a_poor_face_is_judged_by_its_own_band():
+    poor = BAND.model_copy(update={"slope": 0.2, "authentic": {"a": [0.0] * 296 + [4, 5, 6, 7]}})
+    good = BAND.model_copy(update={"from_px": 80})
+    judge = Judge(Calibration(bands=[poor, good]), 0.01)
+    low, high = (still(sighting(3.9, detail_px=px), judge=judge).faces[0] for px in (79, 80))
+    assert (low.verdict, high.verdict) == ("inconclusive", "manipulated")
+    assert low.likelihood_ratio < 3 < 40 < high.likelihood_ratio
+
+
+def test_a_version_1_calibration_opens_whole():
+    stored = BAND.model_dump_json(exclude={"from_px"})
+    assert Calibration.model_validate_json(stored) == CALIBRATION
+
+
+def test_an_hour_of_unedited_video_keeps_to_the_rate():
+    """Films differ as stills do; frames wander about their film's level."""
+    rng = np.random.default_rng(0)
+    levels = rng.normal(-3, 1, 4000)
+    band = BAND.model_copy(
+        update={"authentic": {"a": (levels + rng.normal(0, 0.5, 4000)).tolist()}}
+    )
+    judge = Judge(Calibration(bands=[band.model_copy(update={"intercept": 3, "tail": 0.4})]), 0.01)
+    times_s = [*map(float, range(3600))]
+    alarms = 0
+    for level in np.quantile(levels, [0.1, 0.5, 0.9, 0.98]):
+        track = list(map(sighting, level + rng.normal(0, 0.5, 3600), times_s))
+        alarms += (
+            judge.judge(Examination([track], times_s, 9, 9), 3600, True).verdict == "manipulated"
+        )
+    assert not alarms
 
 
 def test_a_crowd_needs_stronger_evidence():
@@ -116,3 +150,10 @@ def test_regions_are_named_by_the_part_they_cover(finder, astronaut):
     for part in mesh.PARTS:
         (region,) = name_regions(mesh.part_box(landmarks, part)[None], np.ones(1), landmarks)
         assert region.part == part
+
+
+def test_a_box_raises_the_scores_of_the_parts_under_it(finder, astronaut):
+    landmarks = finder.find(astronaut)[0].landmarks
+    found = np.array([[mesh.part_box(landmarks, part) for part in ("mouth", "face")]])
+    scores = score_parts(found, np.array([[0.9, 0.2]]), landmarks)
+    assert [scores[part] for part in ("mouth", "eyes", "face")] == pytest.approx([0.9, 0.2, 0.2])

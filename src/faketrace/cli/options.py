@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-Manifest = Annotated[Path, typer.Argument(help="CSV of labelled files.")]
+Manifest = Annotated[
+    Path, typer.Argument(help="CSV of labelled files, or a folder made by `data import`.")
+]
 Store = Annotated[Path, typer.Argument(help="A folder made by `faketrace data`.")]
 NewFolder = Annotated[Path, typer.Argument(help="A new folder.")]
 Models = Annotated[
@@ -18,4 +20,11 @@ Sources = Annotated[
     list[str] | None, typer.Option("--source", help="Use only this source; may be repeated.")
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Use at most this many files a source.")]
+FalseAlarmRate = Annotated[
+    float,
+    typer.Option(metavar="R", help="Share of authentic files that may be called manipulated."),
+]
+SkipTrained = Annotated[
+    bool, typer.Option("--skip-trained", help="Leave out groups that the model was trained on.")
+]
 Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the networks run.")]

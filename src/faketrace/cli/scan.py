@@ -13,6 +13,7 @@ import typer
 from faketrace.cli import options
 from faketrace.cli.formats import Format, write_results
 from faketrace.cli.terminal import progress_bars
+from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import OptionError
 
 if TYPE_CHECKING:
@@ -34,10 +35,7 @@ def scan(
     thorough: Annotated[
         bool, typer.Option("--thorough", help="Analyse every frame of a video.")
     ] = False,
-    false_alarm_rate: Annotated[
-        float,
-        typer.Option(metavar="R", help="Share of authentic files that may be called manipulated."),
-    ] = 0.01,
+    false_alarm_rate: options.FalseAlarmRate = FALSE_ALARM_RATE,
     files_from: Annotated[
         typer.FileBinaryRead | None,
         typer.Option(metavar="LIST", help="Also scan these paths, one a line; - is stdin."),

@@ -1,6 +1,7 @@
 """A result in plain words: the verdict, the strength of the evidence and the error rates."""
 
 import textwrap
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from faketrace.cli.terminal import printable
@@ -29,8 +30,8 @@ def describe(result: "ScanResult") -> str:
     for number, face in enumerate(result.faces, 1):
         if face.verdict != "not_assessed":
             lines += _face_lines(number, face)
-    if unassessed := [face for face in result.faces if face.verdict == "not_assessed"]:
-        lines.append(f"  {len(unassessed)} not assessed: {unassessed[0].reason}.")
+    unassessed = Counter(face.reason for face in result.faces if face.verdict == "not_assessed")
+    lines += [f"  {count} not assessed: {reason}." for reason, count in unassessed.items()]
     return "\n".join(lines) + "\n"
 
 

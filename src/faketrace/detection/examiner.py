@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from faketrace.bundle import Bundle, Role
-from faketrace.detection.detector import Detector, Reading, is_assessable
+from faketrace.detection.detector import Detector, Reading
 from faketrace.faces import boxes
 from faketrace.faces.finder import FaceFinder
 from faketrace.faces.proposals import PHOTO_SIDE_PX, VIDEO_SIDE_PX
@@ -24,7 +24,7 @@ class Sighting:
     time_s: float
     box: Box
     reading: Reading | None
-    """None when the face is too small to assess."""
+    """None when the face is too small or too poor to assess."""
 
     @property
     def side_px(self) -> int:
@@ -63,8 +63,7 @@ class Examiner:
             faces = self._finder.find(pixels, side_px)
             numbers = tracker.update(pixels, faces) if is_video else range(len(faces))
             for number, face in zip(numbers, faces, strict=True):
-                large = is_assessable(face.box, pixels.shape)
-                reading = self._detector.read(pixels, face) if large else None
+                reading = self._detector.read(pixels, face)
                 box = boxes.rounded(boxes.clip(face.box, pixels.shape))
                 tracks[number].append(Sighting(round(frame.time_s, 3), box, reading))
             times_s.append(round(frame.time_s, 3))

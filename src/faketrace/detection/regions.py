@@ -7,6 +7,7 @@ from faketrace.faces import boxes, mesh
 from faketrace.results import Part, Region
 
 MIN_SCORE = 0.5
+_COVERING = 0.7  # a box over this share of a part counts in full
 
 
 def name_regions(found: Floats, scores: Floats, landmarks: Floats) -> tuple[Region, ...]:
@@ -23,3 +24,12 @@ def name_regions(found: Floats, scores: Floats, landmarks: Floats) -> tuple[Regi
         score = round(float(scores[best]), 3)
         regions.setdefault(part, Region(box=boxes.rounded(found[best]), part=part, score=score))
     return tuple(regions.values())
+
+
+def score_parts(found: Floats, scores: Floats, landmarks: Floats) -> dict[Part, float]:
+    """For every part, the best of the boxes that cover it, averaged over (V, N) views and boxes."""
+    outlines = np.array([mesh.part_box(landmarks, part) for part in mesh.PARTS])
+    covered = boxes.intersection(found.reshape(-1, 4), outlines) / boxes.area(outlines).clip(1)
+    weights = (covered.reshape(*scores.shape, -1) / _COVERING).clip(0, 1) ** 2
+    best = (scores[..., None] * weights).max(axis=1).mean(axis=0)
+    return {part: round(float(score), 4) for part, score in zip(mesh.PARTS, best, strict=True)}

@@ -1,18 +1,19 @@
 """From raw scores to a verdict for each face and for the file."""
 
-from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
 import numpy as np
 
-from faketrace.calibration import Calibration
+from faketrace.calibration import Band, Calibration
 from faketrace.detection.detector import MIN_FACE_PX
 from faketrace.detection.examiner import Examination, Sighting, Track
-from faketrace.detection.passages import MIN_FRAMES, chances, flagged_runs, passages
-from faketrace.results import FaceResult, FrameScore, Segment, Verdict
+from faketrace.detection.passages import MIN_FRAMES, chances, flagged_runs, passages, segments
+from faketrace.results import FaceResult, FrameScore, PartScore, Verdict
 
 _PROMINENT_SHARE = 0.5  # of the largest face's side
-_MAX_BRIDGED_S = 2.5
+_SUSPECT_RATIO = 2  # weaker evidence favours neither side
+_TOO_SMALL = f"is too small: under {MIN_FACE_PX} px"
+_TOO_POOR = "has too little detail: it is enlarged, blurred or heavily compressed"
 
 
 @dataclass(frozen=True)
@@ -26,83 +27,103 @@ class Judgement:
 class Judge:
     def __init__(self, calibration: Calibration, false_alarm_rate: float) -> None:
         self._calibration = calibration
-        self._threshold = calibration.threshold(false_alarm_rate)
-        self._neutral = calibration.neutral
-        self.error_rates = calibration.error_rates(self._threshold)
+        self._thresholds = calibration.thresholds(false_alarm_rate)
+        self.error_rates = calibration.error_rates(false_alarm_rate)
 
     def judge(self, examination: Examination, covered_s: float | None, complete: bool) -> Judgement:
         """`covered_s` is None for a still."""
         tracks = examination.tracks
-        counts = [len(_scored(track)) for track in tracks]
+        counts = [sum(sighting.reading is not None for sighting in track) for track in tracks]
         assessed, frames = sum(map(bool, counts)), sum(counts)
-        faces, evidence = [], []
+        faces, scores = [], []
         for track, count in zip(tracks, counts, strict=True):
             if not count:
                 faces.append(_unassessed(track, is_video=covered_s is not None))
                 continue
             # A crowd or a long film has many chances at a high score, and the rate is per file.
-            handicap = self._calibration.handicap(max(assessed, chances(frames, count)))
-            faces.append(face := self._face(track, handicap, examination.times_s, covered_s))
-            evidence.append((face.raw_score or 0.0) - handicap)
-        score = round(self._calibration.score(max(evidence)), 6) if evidence else None
-        return Judgement(*_overall(faces, examination, complete), score, tuple(faces))
+            rivals = max(assessed, chances(frames, count))
+            face, score = self._face(track, rivals, examination.times_s, covered_s)
+            faces.append(face)
+            scores.append(round(score, 6))
+        overall = _overall(faces, examination, complete)
+        return Judgement(*overall, max(scores, default=None), tuple(faces))
 
     def _face(
-        self, track: Track, handicap: float, times_s: list[float], covered_s: float | None
-    ) -> FaceResult:
-        scored = _scored(track)
-        raw = np.array([sighting.reading.raw_score for sighting in scored if sighting.reading])
-        found = passages(np.array([s.time_s for s in scored]), raw, self._calibration)
+        self, track: Track, rivals: float, times_s: list[float], covered_s: float | None
+    ) -> tuple[FaceResult, float]:
+        """The face, and its score as one of `rivals` in the file."""
+        scored = [sighting for sighting in track if sighting.reading]
+        readings = [sighting.reading for sighting in track if sighting.reading]
+        raw = np.array([reading.raw_score for reading in readings])
+        detail_px = float(np.median([reading.detail_px for reading in readings]))
+        index = self._calibration.band_index(detail_px)
+        band, threshold = self._calibration.bands[index], self._thresholds[index]
+        handicap, suspicion = band.handicap(rivals), min(band.raw_score(_SUSPECT_RATIO), threshold)
+
+        found = passages(np.array([s.time_s for s in scored]), raw, band)
         best = max(found, key=lambda passage: passage.evidence)
         fleeting = _is_fleeting(scored, times_s)
-        verdict, reason = self._verdict(best.evidence, handicap, fleeting)
-        key = scored[best.first + int(raw[best.first : best.last + 1].argmax())]
+        verdict, reason = _verdict(best.evidence, handicap, threshold, suspicion, fleeting)
+        key = best.first + int(raw[best.first : best.last + 1].argmax())
         suspect = verdict != "no_evidence"
         face = FaceResult(
-            box=key.box,
+            box=scored[key].box,
             verdict=verdict,
             reason=reason,
-            score=round(self._calibration.score(best.evidence), 6),
-            likelihood_ratio=float(f"{self._calibration.likelihood_ratio(best.evidence):.3g}"),
+            score=round(band.score(best.evidence), 6),
+            likelihood_ratio=float(f"{band.likelihood_ratio(best.evidence):.3g}"),
             raw_score=round(best.evidence, 4),
-            regions=key.reading.regions if suspect and key.reading else (),
+            detail_px=round(detail_px),
+            regions=readings[key].regions if suspect else (),
+            part_scores=tuple(
+                PartScore(part=part, score=score)
+                for part, score in readings[key].part_scores.items()
+            ),
         )
-        if covered_s is None:
-            return face
-        bar = (self._threshold if verdict == "manipulated" else self._neutral) + handicap
-        runs = flagged_runs(found, raw, bar, self._neutral) if suspect else []
-        stretches = [[s.time_s for s in scored[first : last + 1]] for first, last in runs]
-        frames = tuple(
-            FrameScore(
-                time_s=s.time_s,
-                box=s.box,
-                score=round(self._calibration.score(s.reading.raw_score), 4) if s.reading else None,
-            )
-            for s in track
-        )
-        segments = _segments(stretches, times_s, covered_s)
-        return face.model_copy(
-            update={"time_s": key.time_s, "segments": segments, "frames": frames}
-        )
-
-    def _verdict(self, evidence: float, handicap: float, fleeting: bool) -> tuple[Verdict, str]:
-        if evidence - handicap > self._threshold:
-            if fleeting:
-                return "inconclusive", "the face scores high, but in too few frames to rely on"
-            return "manipulated", "the face shows traces of manipulation"
-        if evidence > self._threshold:
-            return "inconclusive", "the face scores high, but among so many faces one may by chance"
-        if evidence - handicap > self._neutral:
-            return "inconclusive", "the traces found also occur in unedited faces"
-        return "no_evidence", "no traces of manipulation were found"
+        if covered_s is not None:
+            bar = (threshold if verdict == "manipulated" else suspicion) + handicap
+            runs = flagged_runs(found, raw, bar, band.raw_score(1)) if suspect else []
+            stretches = [[s.time_s for s in scored[first : last + 1]] for first, last in runs]
+            in_time = {
+                "time_s": scored[key].time_s,
+                "segments": segments(stretches, times_s, covered_s),
+                "frames": _frames(track, band),
+            }
+            face = face.model_copy(update=in_time)
+        return face, band.score(best.evidence - handicap)
 
 
-def _scored(track: Track) -> list[Sighting]:
-    return [sighting for sighting in track if sighting.reading]
+def _verdict(
+    evidence: float, handicap: float, threshold: float, suspicion: float, fleeting: bool
+) -> tuple[Verdict, str]:
+    if evidence - handicap > threshold:
+        if fleeting:
+            return "inconclusive", "the face scores high, but in too few frames to rely on"
+        return "manipulated", "the face shows traces of manipulation"
+    if evidence > threshold:
+        return "inconclusive", "the face scores high, but among so many faces one may by chance"
+    if evidence - handicap > suspicion:
+        return "inconclusive", "the traces found also occur in unedited faces"
+    return "no_evidence", "no traces of manipulation were found"
 
 
 def _is_fleeting(sightings: list[Sighting], times_s: list[float]) -> bool:
     return len(sightings) < min(MIN_FRAMES, len(times_s))
+
+
+def _frames(track: Track, band: Band | None) -> tuple[FrameScore, ...]:
+    return tuple(
+        FrameScore(
+            time_s=s.time_s,
+            box=s.box,
+            score=round(band.score(s.reading.raw_score), 4) if band and s.reading else None,
+        )
+        for s in track
+    )
+
+
+def _flaw(side_px: float) -> str:
+    return _TOO_SMALL if side_px < MIN_FACE_PX else _TOO_POOR
 
 
 def _unassessed(track: Track, is_video: bool) -> FaceResult:
@@ -110,28 +131,10 @@ def _unassessed(track: Track, is_video: bool) -> FaceResult:
     return FaceResult(
         box=largest.box,
         verdict="not_assessed",
-        reason=f"the face is too small: under {MIN_FACE_PX} px",
+        reason=f"the face {_flaw(largest.side_px)}",
         time_s=largest.time_s if is_video else None,
-        frames=tuple(FrameScore(time_s=s.time_s, box=s.box, score=None) for s in track if is_video),
+        frames=_frames(track, None) if is_video else (),
     )
-
-
-def _segments(
-    stretches: list[list[float]], times_s: list[float], covered_s: float
-) -> tuple[Segment, ...]:
-    """Each flagged frame stands for the time halfway to the frames analysed before and after."""
-    segments: list[Segment] = []
-    for stretch in stretches:
-        previous_s = -np.inf
-        for time_s in stretch:
-            before, after = bisect_left(times_s, time_s), bisect_right(times_s, time_s)
-            start_s = (times_s[before - 1] + time_s) / 2 if before else time_s
-            end_s = (times_s[after] + time_s) / 2 if after < len(times_s) else covered_s
-            if time_s - previous_s <= _MAX_BRIDGED_S:  # else the face was out of view between
-                start_s = segments.pop().start_s
-            segments.append(Segment(start_s=round(start_s, 3), end_s=round(end_s, 3)))
-            previous_s = time_s
-    return tuple(segments)
 
 
 def _overall(
@@ -147,16 +150,15 @@ def _overall(
         )
     if "inconclusive" in verdicts:
         return "inconclusive", faces[verdicts.index("inconclusive")].reason
+    sides = [float(np.median([s.side_px for s in track])) for track in examination.tracks]
     if "no_evidence" not in verdicts:
-        return "not_assessed", f"every face is too small: under {MIN_FACE_PX} px"
+        which = "the face" if len(faces) == 1 else "the largest face"
+        return "not_assessed", f"{which} {_flaw(max(sides))}"
     if not complete:
         return "inconclusive", "no traces were found, but only part of the file could be read"
-    sides = [float(np.median([s.side_px for s in track])) for track in examination.tracks]
-    for face, side, track in zip(faces, sides, examination.tracks, strict=True):
+    for side, track in zip(sides, examination.tracks, strict=True):
+        unread = not any(sighting.reading for sighting in track)
         lasting = not _is_fleeting(track, examination.times_s)
-        if face.verdict == "not_assessed" and lasting and side >= _PROMINENT_SHARE * max(sides):
-            return (
-                "inconclusive",
-                "no traces were found, but a prominent face is too small to assess",
-            )
+        if unread and lasting and side >= _PROMINENT_SHARE * max(sides):
+            return "inconclusive", f"no traces were found, but a prominent face {_flaw(side)}"
     return "no_evidence", "no traces of manipulation were found in the faces assessed"

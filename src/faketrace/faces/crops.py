@@ -64,6 +64,13 @@ class Window:
         moved[..., :2] = (points[..., :2] - (self.x, self.y)) @ self._axes().T / self.side + 0.5
         return moved
 
+    def boxes_to_picture(self, found: Floats) -> Floats:
+        """(N, 4) boxes, for a window that is upright or turned by quarters."""
+        return np.sort(self.to_picture(found.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
+
+    def boxes_from_picture(self, found: Floats) -> Floats:
+        return np.sort(self.from_picture(found.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
+
     def view(self, pixels: Pixels) -> Pixels:
         """The untouched pixels of a window made by `inside`."""
         left, top, side = (

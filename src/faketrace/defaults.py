@@ -1,0 +1,3 @@
+"""Defaults that the command line shows, kept apart so that `--help` imports nothing heavy."""
+
+FALSE_ALARM_RATE = 0.01
