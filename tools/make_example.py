@@ -20,7 +20,7 @@ def main() -> None:
     finder = FaceFinder(open_bundles(roles=ROLES), Hardware())
     photos = (read_pixels(EXAMPLES / name) for name in ("astronaut.png", "grace_hopper.jpg"))
     face, donor = (Portrait(pixels, finder.find(pixels)[0].landmarks) for pixels in photos)
-    image = Image.fromarray(part_swap(face, donor, ["face"], np.random.default_rng(0)).fake)
+    image = Image.fromarray(part_swap(face, [donor], ["face"], np.random.default_rng(0)).fake)
     draw = ImageDraw.Draw(image)
     draw.rectangle((0, image.height - 30, image.width, image.height), fill="black")
     draw.text((10, image.height - 26), LABEL, fill="white", font_size=18)

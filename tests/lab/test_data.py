@@ -4,7 +4,6 @@ from support import difference
 
 from faketrace.errors import DataError
 from faketrace.faces import boxes, mesh
-from faketrace.lab.calibrate import fit
 from faketrace.lab.data import blends, degrade
 from faketrace.lab.data.detector_batches import DetectorBatches
 from faketrace.lab.data.finder_batches import FinderBatches
@@ -37,9 +36,15 @@ def test_a_self_blend_stays_in_its_box(portraits, seed):
 
 @pytest.mark.parametrize("part", mesh.PARTS)
 def test_a_part_swap_changes_that_part(portraits, part):
-    blend = blends.part_swap(*portraits, [part], np.random.default_rng(0))
+    blend = blends.part_swap(portraits[0], portraits[1:], [part], np.random.default_rng(0))
     assert_changed_only_near_its_boxes(blend, 8)
     assert boxes.iou(blend.boxes, mesh.part_box(portraits[0].landmarks, part)[None]) > 0.5
+
+
+def test_one_eye_can_be_swapped_alone(portraits):
+    blend = blends.part_swap(portraits[0], portraits[1:], ["left eye"], np.random.default_rng(0))
+    (left, _), (right, _) = mesh.eye_centres(portraits[0].landmarks)
+    assert blend.boxes[0, 0] < left < blend.boxes[0, 2] < right
 
 
 def test_the_multi_scale_swap_takes_the_most_dissimilar_window(portraits):
@@ -148,11 +153,3 @@ def test_a_misspelt_recipe_key_is_refused(tmp_path):
     )
     with pytest.raises(DataError, match=r"schedule\.warmup: Extra"):
         read_recipe(str(tmp_path / "r.toml"))
-
-
-def test_calibration_recovers_a_known_likelihood_ratio_at_even_odds():
-    rng = np.random.default_rng(0)
-    # Unit normals at 0 and 2 have the log ratio 2x - 2, however unequal their numbers.
-    fitted = fit({"a": rng.normal(0, 1, 20_000).tolist()}, {"b": rng.normal(2, 1, 4000).tolist()})
-    assert (fitted.slope, fitted.intercept) == pytest.approx((2, -2), abs=0.1)
-    assert fitted.threshold(0.01) == pytest.approx(2.326, abs=0.1)

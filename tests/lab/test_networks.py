@@ -144,8 +144,8 @@ def test_the_detector_runs_on_any_backbone(recipe, backbone, side):
     network = MultiAttentionDetector(backbone, read_recipe(recipe).architecture).eval()
     with torch.no_grad():
         out = network(torch.randint(256, (1, side, side, 3), dtype=torch.uint8))
-    assert out.attention.shape == (1, 4, math.ceil(side / 16), math.ceil(side / 16))
-    assert out.deep_artifacts.logits.shape == out.texture_artifacts.logits.shape == (1, 166, 2)
+    assert out.attended.attention.shape == (1, 4, math.ceil(side / 16), math.ceil(side / 16))
+    assert [branch.logits.shape for branch in out.artifacts] == [(1, 166, 2)] * 2
     assert out.logits.isfinite().all()
 
 

@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.export import Dim
 
 from faketrace.bundle import CARD, GRAPH, GROUPS, Bundle, Card
 from faketrace.errors import DataError
-from faketrace.files import replacing
 from faketrace.lab.networks.condense import compact
 from faketrace.lab.recipe import FinderRecipe, Recipe
 from faketrace.lab.training import runs
 from faketrace.lab.training.roles import build_objective
+from faketrace.lab.training.weights import save_weights
 
 _MIN_HALVED = 1024  # smaller tensors, such as biases and anchors, keep full precision
 
@@ -42,9 +41,7 @@ def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
     record = runs.read_record(run)
     recipe = record.recipe
     objective = build_objective(recipe, pretrained=False)
-    steps = runs.load_checkpoint(run, objective)
-    if not steps:
-        raise DataError(f"{run} has no checkpoint yet")
+    steps = runs.load_result(run, objective)
     graph = to_onnx(objective.network, recipe)
     card = Card(
         role=recipe.role,
@@ -63,9 +60,7 @@ def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
     bundle.write(GROUPS, "".join(f"{group}\n" for group in record.groups))
     bundle.write_card()
     if weights:
-        state = objective.network.state_dict()
-        with replacing(weights) as draft:
-            save_file({k: v.half() if v.ndim > 1 else v for k, v in state.items()}, draft)
+        save_weights(weights, objective.network, record.groups)
     return bundle
 
 

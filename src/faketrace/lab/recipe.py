@@ -21,7 +21,7 @@ from faketrace.errors import DataError, explain
 BUILT_IN = Path(__file__).with_name("recipes")
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Weights: TypeAlias = Annotated[dict[str, PositiveFloat], Field(min_length=1)]
+Weights: TypeAlias = dict[str, PositiveFloat]
 
 
 class _Table(BaseModel):
@@ -39,16 +39,24 @@ class Schedule(_Table):
     warmup_steps: NonNegativeInt = 0
     precision: Literal["bf16-mixed", "32-true"] = "bf16-mixed"
     seed: NonNegativeInt = 0
+    average_steps: NonNegativeInt = 0
+    """Export the moving average of the weights over about this many steps."""
+    frozen_statistics: bool = False
+    """Batch normalisation keeps its starting statistics. For trained weights only."""
+    frozen: tuple[str, ...] = ()
+    """Layers that keep their starting weights, such as `backbone.body.blocks.0`."""
 
 
 class _Recipe(_Table):
     name: str
     backbone: str
     pretrained: bool = True
+    from_shipped: bool = False
+    """Start from the shipped torch weights of this role."""
     side_px: int = Field(ge=32)
     schedule: Schedule
-    sources: Weights
-    """How often each of the store's sources is drawn from."""
+    sources: Weights = {}
+    """How often each of the store's sources is drawn from. Left out, all that suit are."""
     terms: str
     """What the training data allows the weights to be used for."""
 
@@ -73,6 +81,12 @@ class Architecture(_Table):
     artifact_width: PositiveInt
     texture_artifact_width: PositiveInt
     dropout: Share = 0.2
+    even_exposure: bool = False
+    synthesis_head: bool = False
+    multi_attention: bool = True
+    """False leaves a plain backbone."""
+    artifact_module: bool = True
+    texture_block: Literal["condense", "dense"] = "condense"
 
 
 class LossWeights(_Table):
@@ -92,7 +106,7 @@ class Agda(_Table):
 class Blends(_Table):
     share: Share
     """Of all pairs, those whose fake is made on the fly from an authentic face."""
-    sources: Weights
+    sources: Weights = {}
     part_swap_share: Share
     multi_scale_share: Share
     """Of labelled fakes that have an aligned original, those given the multi-scale swap."""
@@ -108,6 +122,10 @@ class DetectorRecipe(_Recipe):
     blends: Blends
     other_authentic_share: Share = 0.0
     """Of fakes with no original in the store, those paired with a face from `blends.sources`."""
+    generated_sources: tuple[str, ...] = ()
+    """Sources whose fakes are generated whole, and so have no edited region."""
+    label_noise: dict[str, Share] = {}
+    """By source, the chance that an unaltered face is labelled fake."""
 
 
 Recipe: TypeAlias = FinderRecipe | LandmarksRecipe | DetectorRecipe

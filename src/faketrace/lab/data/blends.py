@@ -1,6 +1,6 @@
 """Fakes made on the fly. Each knows where it changed the face, which gives the artifact boxes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -13,8 +13,15 @@ from faketrace.faces import boxes, mesh
 from faketrace.lab.data import degrade
 from faketrace.results import Part
 
-_SWAPPED_PARTS: tuple[Part, ...] = ("eyes", "eyebrows", "nose", "mouth")
-_INNER = [index for part in _SWAPPED_PARTS for index in mesh.PARTS[part]]
+_INNER = [index for part, indices in mesh.PARTS.items() if part != "face" for index in indices]
+SWAPPED_PARTS: dict[str, tuple[Part, list[int]]] = {
+    **{part: (part, indices) for part, indices in mesh.PARTS.items()},
+    "face": ("face", _INNER),
+    # Each landmark of the picture's left comes just before its mirror image.
+    "left eye": ("eyes", mesh.PARTS["eyes"][::2]),
+    "right eye": ("eyes", mesh.PARTS["eyes"][1::2]),
+}
+"""What a part swap can replace, and the landmarks that guide it."""
 _WINDOWS = ((0.18, 0.36), (0.36, 0.54), (0.54, 0.72))  # shares of the face's side
 
 
@@ -49,29 +56,30 @@ def self_blend(face: Portrait, rng: Generator) -> Blend:
     return Blend(target, fake, _box_of(mask)[None])
 
 
-def draw_parts(rng: Generator) -> list[Part]:
-    """The whole face, or one or two of its parts."""
-    if rng.random() < 0.35:
+def draw_parts(rng: Generator) -> list[str]:
+    """The whole face, or up to three of `SWAPPED_PARTS`."""
+    if rng.random() < 0.25:
         return ["face"]
-    drawn = rng.choice(
-        len(_SWAPPED_PARTS), rng.integers(1, 3), replace=False, p=[0.3, 0.1, 0.27, 0.33]
-    )
-    return [_SWAPPED_PARTS[index] for index in drawn]
+    eyes = rng.choice(["eyes", "left eye", "right eye"], p=[0.4, 0.3, 0.3])
+    count = rng.choice([1, 2, 3], p=[0.5, 0.3, 0.2])
+    parts = [eyes, "eyebrows", "nose", "mouth"]
+    return rng.choice(parts, count, replace=False, p=[0.36, 0.04, 0.3, 0.3]).tolist()
 
 
-def part_swap(face: Portrait, donor: Portrait, parts: list[Part], rng: Generator) -> Blend:
-    """Replace `parts` with the donor's."""
+def part_swap(
+    face: Portrait, donors: Sequence[Portrait], parts: list[str], rng: Generator
+) -> Blend:
+    """Replace each of `parts` with that of one of the donors."""
     fake, found = face.pixels, []
-    for part in parts:
-        whole = part == "face"
-        guide = _INNER if whole else mesh.PARTS[part]
-        moved = _aligned(donor, face, guide)
-        if whole:
+    for name in parts:
+        part, guide = SWAPPED_PARTS[name]
+        moved = _aligned(donors[int(rng.integers(len(donors)))], face, guide, rng)
+        if part == "face":
             mask = _hull(_face_outline(face, rng, inner=True), fake.shape)
         else:
-            margin = mesh.part_margin_px(face.landmarks, part) * rng.uniform(0.7, 1.2)
+            margin = mesh.part_margin_px(face.landmarks, part) * rng.uniform(0.7, 1.6)
             mask = _hull(face.landmarks[guide, :2], fake.shape, margin)
-        if rng.random() < 0.5:
+        if rng.random() < 0.35:
             moved = degrade.lose_detail(moved, rng.uniform(0.4, 0.9))
         fake = _paste(moved, fake, mask, face.side_px, rng)
         found.append(_box_of(mask))
@@ -188,13 +196,17 @@ def _mix(source: Pixels, target: Pixels, mask: Floats) -> Pixels:
     return cv2.blendLinear(source, target, mask, 1 - mask)
 
 
-def _aligned(donor: Portrait, face: Portrait, guide: list[int]) -> Pixels:
+def _aligned(donor: Portrait, face: Portrait, guide: list[int], rng: Generator) -> Pixels:
     """The donor's picture under the affine map that best lays its `guide` points on the face's."""
     # All the points count a little: a closed mouth's alone are nearly on one line.
     weights = np.full((len(face.landmarks), 1), 0.08)
     weights[guide] = 1
     source = np.hstack([donor.landmarks[:, :2], np.ones_like(weights)])
     matrix = np.linalg.lstsq(source * weights, face.landmarks[:, :2] * weights)[0].T
+    if guide is not _INNER:  # a retoucher keeps some of the part's own size and tilt
+        middle = face.landmarks[guide, :2].mean(axis=0).tolist()
+        slip = cv2.getRotationMatrix2D(middle, rng.normal(0, 2.5), rng.uniform(0.95, 1.15))
+        matrix = slip @ np.vstack([matrix, [0, 0, 1]])
     size = face.pixels.shape[1::-1]
     return cv2.warpAffine(
         donor.pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
@@ -225,4 +237,4 @@ def _paste(
         return cv2.seamlessClone(
             source, target, inside, (x + width // 2, y + height // 2), cv2.NORMAL_CLONE
         )
-    return _mix(source, target, _soften(mask, side_px * rng.uniform(0.008, 0.03)))
+    return _mix(source, target, _soften(mask, side_px * rng.uniform(0.008, 0.04)))

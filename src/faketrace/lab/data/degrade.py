@@ -13,6 +13,7 @@ import av
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from PIL import Image
 
 from faketrace.arrays import Pixels
@@ -50,8 +51,8 @@ def sharpen(pixels: Pixels, amount: float) -> Pixels:
     return cv2.addWeighted(pixels, 1 + amount, blur(pixels, 1.0), -amount, 0)
 
 
-def smooth_skin(pixels: Pixels, strength: float) -> Pixels:
-    return cv2.bilateralFilter(pixels, 5, strength, 3)
+def smooth_skin(pixels: Pixels, strength: float, width_px: int = 5) -> Pixels:
+    return cv2.bilateralFilter(pixels, width_px, strength, 0.6 * width_px)
 
 
 def add_noise(pixels: Pixels, rng: Generator, sigma: float) -> Pixels:
@@ -108,54 +109,79 @@ def rough_up(pixels: Pixels, rng: Generator) -> Pixels:
     return pixels
 
 
+def colour_filter(pixels: Pixels, rng: Generator) -> Pixels:
+    """A photo app's look: a tint, faded or deepened tones, and a vignette."""
+    pixels = saturate(pixels, rng.uniform(0.2, 1.6))
+    fade = rng.uniform(-25, 35)
+    gain = rng.uniform(0.85, 1.15, 3) * (1 - fade / 200)
+    pixels = tone(pixels, gain, log_uniform(rng, 0.7, 1.4), fade + rng.uniform(-12, 12, 3))
+    rows, columns = (np.linspace(-1, 1, n, dtype=np.float32) ** 2 for n in pixels.shape[:2])
+    shade = 1 - np.float32(rng.uniform(0, 0.2)) * (rows[:, None] + columns)
+    return (pixels * shade[..., None]).astype(np.uint8)
+
+
 def repost(pixels: Pixels, rng: Generator) -> Pixels:
     """For the detector: a face crop's way from a camera to a social network, at its own size."""
-    if rng.random() < 0.6:
+    light = rng.random()
+    if light < 0.45:
         pixels = relight(pixels, rng, darkest=0.45)
+    elif light < 0.52:
+        pixels = colour_filter(pixels, rng)
     side = pixels.shape[0]
-    if rng.random() < 0.3:
-        side = round(log_uniform(rng, min(side, 48) if rng.random() < 0.4 else 0.6 * side, side))
-        pixels = resize(pixels, side, side)
+    if rng.random() < 0.28:
+        small = round(log_uniform(rng, min(side, 48) if rng.random() < 0.4 else 0.6 * side, side))
+        pixels = resize(pixels, small, small)
+        if rng.random() < 0.25:  # a thumbnail, enlarged
+            pixels = resize(jpeg(pixels, int(rng.integers(50, 96))), side, side)
     softening = rng.random()
-    if softening < 0.07:
-        pixels = blur(pixels, rng.uniform(0.4, 1.3))
-    elif softening < 0.12:
-        pixels = smooth_skin(pixels, rng.uniform(10, 40))
-    elif softening < 0.18:
+    if softening < 0.05:
+        pixels = blur(pixels, rng.uniform(0.4, 1.5))
+    elif softening < 0.11:
+        pixels = smooth_skin(pixels, rng.uniform(10, 60), int(rng.choice([5, 7])))
+    elif softening < 0.16:
         pixels = sharpen(pixels, rng.uniform(0.3, 1.2))
-    if rng.random() < 0.08:
-        pixels = add_noise(pixels, rng, rng.uniform(1, 6))
     if rng.random() < 0.06:
-        pixels = cover(pixels, rng)
+        pixels = add_noise(pixels, rng, rng.uniform(1, 7))
+    if rng.random() < 0.08:
+        pixels = (caption if rng.random() < 0.5 else sticker)(pixels, rng)
     codec = rng.random()
     drift = (int(rng.integers(-2, 3)), int(rng.integers(-2, 3)))
     if codec < 0.22:
-        pixels = video_compress(pixels, "libx264", round(rng.triangular(18, 24, 40)), drift)
-    elif codec < 0.34:
+        pixels = video_compress(pixels, "libx264", round(rng.triangular(18, 25, 44)), drift)
+    elif codec < 0.3:
         pixels = video_compress(pixels, "mpeg4", round(log_uniform(rng, 2, 9)), drift)
-    elif codec < 0.75:
+    elif codec < 0.65:
         pixels = jpeg(pixels, round(rng.triangular(30, 90, 100)))
     return pixels
 
 
-def cover(pixels: Pixels, rng: Generator) -> Pixels:
-    """A caption or a sticker: an edit, but no manipulation of the face."""
+def caption(pixels: Pixels, rng: Generator) -> Pixels:
+    """Text across a face crop, bare or on a band: an edit, but no manipulation of the face."""
     pixels, side = pixels.copy(), pixels.shape[0]
-    x, y = (rng.uniform(0, 1, 2) * side).astype(int).tolist()
-    colour = rng.choice(np.array([[255] * 3, [0] * 3, rng.integers(256, size=3)])).tolist()
-    if rng.random() < 0.6:
-        text = "".join(rng.choice(list(string.ascii_letters + "    "), 12))
-        size = side * rng.uniform(0.003, 0.007)
-        cv2.putText(
-            pixels,
-            text,
-            (x // 3, y),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            size,
-            colour,
-            1 + side // 100,
-            cv2.LINE_AA,
-        )
-    else:
-        cv2.circle(pixels, (x, y), round(side * rng.uniform(0.05, 0.16)), colour, -1, cv2.LINE_AA)
+    x, y = (rng.uniform(0.05, 1, 2) * side).astype(int).tolist()
+    size, colour = side * rng.uniform(0.003, 0.007), _paint(rng)
+    if rng.random() < 0.4:
+        band = pixels[max(0, y - round(30 * size)) : y + round(12 * size)]
+        band[:] = band + (255.0 - colour - band) * rng.uniform(0.5, 1)
+    text = "".join(rng.choice(list(string.ascii_letters + "    "), 14))
+    font, weight = cv2.FONT_HERSHEY_SIMPLEX, 1 + side // 100
+    return cv2.putText(pixels, text, (x // 4, y), font, size, colour.tolist(), weight, cv2.LINE_AA)
+
+
+def sticker(pixels: Pixels, rng: Generator) -> Pixels:
+    """A disc or polygon on a face crop, with a few marks on it."""
+    pixels, side = pixels.copy(), pixels.shape[0]
+    middle, radius = rng.uniform(0.1, 0.9, 2) * side, side * rng.uniform(0.06, 0.2)
+    corners = int(rng.choice([4, 10, 32]))
+    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False) + rng.uniform(0, np.pi)
+    reach = radius * np.where(np.arange(corners) % 2 & (corners == 10), 0.5, 1)
+    outline = middle + reach[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    cv2.fillPoly(pixels, [outline.astype(np.int32)], _paint(rng).tolist(), cv2.LINE_AA)
+    for x, y in (middle + rng.uniform(-0.4, 0.4, (rng.integers(4), 2)) * radius).tolist():
+        dot = round(radius * 0.15)
+        cv2.circle(pixels, (round(x), round(y)), dot, _paint(rng).tolist(), -1, cv2.LINE_AA)
     return pixels
+
+
+def _paint(rng: Generator) -> NDArray[np.int64]:
+    return rng.choice(np.array([[255] * 3, [0] * 3, *rng.integers(256, size=(2, 3))]))

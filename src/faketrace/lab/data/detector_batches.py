@@ -15,19 +15,20 @@ from faketrace.lab.data.degrade import repost
 from faketrace.lab.data.store import Indices, Picture, Store
 from faketrace.lab.recipe import DetectorRecipe
 
-_MAX_BOXES = 2
+_MAX_BOXES = 4
 _NO_BOXES = np.zeros((0, 4), np.float32)
-_DONOR_CANDIDATES = 12
+_DONOR_CANDIDATES = 8
 
 
 class DetectorBatches(Batches):
     def __init__(self, recipe: DetectorRecipe, store: Store) -> None:
         self._recipe, self._store = recipe, store
-        sources = {*recipe.sources, *recipe.blends.sources}
+        # A source of fakes alone takes its authentic faces from the others.
+        sources = recipe.sources.keys() & store.sources(fake=False) | recipe.blends.sources.keys()
         self._reals = {source: store.where("train", source, fake=False) for source in sources}
         self._fakes = {source: store.where("train", source, fake=True) for source in recipe.sources}
         self._reals_of: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for source in recipe.sources:
+        for source in recipe.sources.keys() & sources:
             for index in self._reals[source].tolist():
                 self._reals_of[source, store.pictures["group"][index]].append(index)
 
@@ -51,15 +52,18 @@ class DetectorBatches(Batches):
             return self._pair(blend, fake, fake, rng)
         # The same scene on both sides leaves the manipulation as the only difference.
         same_scene = self._reals_of.get((source, fake.group))
-        if not same_scene and rng.random() < self._recipe.other_authentic_share:
+        other_share = self._recipe.other_authentic_share if source in self._reals else 1
+        if not same_scene and rng.random() < other_share:
             source = pick(rng, self._recipe.blends.sources)
         real = self._store[rng.choice(same_scene or self._reals[source])]
         # In some sources the classes differ in size or in how they were resized.
         side = min(len(real.pixels), len(fake.pixels))
         if real.group != fake.group:
-            side = min(side, round(self._recipe.side_px * rng.uniform(0.65, 1.15)))
+            side = min(side, round(self._recipe.side_px * rng.uniform(0.65, 1.4)))
         pixels = [resize(picture.pixels, side, side) for picture in (real, fake)]
-        blend = blends.Blend(pixels[0], pixels[1], _whole_face(fake) * side / len(fake.pixels))
+        found = _whole_face(fake) * side / len(fake.pixels)
+        generated = fake.source in self._recipe.generated_sources
+        blend = blends.Blend(pixels[0], pixels[1], _NO_BOXES if generated else found)
         return self._pair(blend, real, fake, rng)
 
     def _blended_pair(self, rng: Generator) -> list[dict[str, Any]]:
@@ -67,9 +71,8 @@ class DetectorBatches(Batches):
         real = self._store[rng.choice(pool)]
         face = _portrait(real, self._largest_side_px)
         if rng.random() < self._recipe.blends.part_swap_share:
-            blend = blends.part_swap(
-                face, self._donor(real, pool, rng), blends.draw_parts(rng), rng
-            )
+            donors = [self._donor(real, pool, rng) for _ in range(2)]
+            blend = blends.part_swap(face, donors, blends.draw_parts(rng), rng)
         else:
             blend = blends.self_blend(face, rng)
         return self._pair(blend, real, real, rng)
@@ -77,7 +80,7 @@ class DetectorBatches(Batches):
     @property
     def _largest_side_px(self) -> int:
         """Blending at more than this costs time, and the final shrinking would hide it."""
-        return round(1.45 * self._recipe.side_px)
+        return round(1.35 * self._recipe.side_px)
 
     def _donor(self, target: Picture, pool: Indices, rng: Generator) -> blends.Portrait:
         """Of a few other faces from the same source, the nearest in pose and expression."""
@@ -92,9 +95,17 @@ class DetectorBatches(Batches):
         self, blend: blends.Blend, real: Picture, fake: Picture, rng: Generator
     ) -> list[dict[str, Any]]:
         seed = rng.integers(2**63)
+        noise = self._recipe.label_noise.get(fake.source, 0) if fake.fake else 0
         return [
-            self._sample(blend.real, real, _NO_BOXES, np.random.default_rng(seed)),
-            self._sample(blend.fake, fake, blend.boxes, np.random.default_rng(seed)),
+            self._sample(pixels, picture, found, np.random.default_rng(seed))
+            | {
+                "label": np.int64(label),
+                "generated": label == 1 and not len(found),
+                "label_noise": np.float32(noise),
+            }
+            for label, (pixels, picture, found) in enumerate(
+                [(blend.real, real, _NO_BOXES), (blend.fake, fake, blend.boxes)]
+            )
         ]
 
     def _sample(
@@ -110,12 +121,10 @@ class DetectorBatches(Batches):
         side = self._recipe.side_px
         crop = resize(repost(np.ascontiguousarray(window.view(pixels)), rng), side, side)
         padded = np.zeros((_MAX_BOXES, 4), np.float32)
-        padded[: len(found)] = (
-            window.from_picture(found.reshape(-1, 2, 2)).reshape(-1, 4).clip(0, 1)
-        )
+        padded[: len(found)] = window.boxes_from_picture(found).clip(0, 1)
         if mirror:
             crop, padded[:, [0, 2]] = crop[:, ::-1], 1 - padded[:, [2, 0]]
-        return {"pixels": crop, "label": np.int64(len(found) > 0), "boxes": padded}
+        return {"pixels": crop, "boxes": padded}
 
 
 def _portrait(picture: Picture, largest_side_px: int | None = None) -> blends.Portrait:

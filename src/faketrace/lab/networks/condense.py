@@ -67,18 +67,18 @@ class CondensedConv(nn.Module):
 
 
 class CondenseLayer(nn.Module):
-    """Adds `growth` channels to its input."""
+    """Adds `growth` channels to its input. With `dense` it is DenseNet's layer, for comparison."""
 
-    def __init__(self, inputs: int, growth: int) -> None:
+    def __init__(self, inputs: int, growth: int, dense: bool = False) -> None:
         super().__init__()
         middle = _BOTTLENECK * growth
         self.body = nn.Sequential(
             nn.BatchNorm2d(inputs),
             nn.ReLU(),
-            LearnedGroupConv(inputs, middle),
+            nn.Conv2d(inputs, middle, 1, bias=False) if dense else LearnedGroupConv(inputs, middle),
             nn.BatchNorm2d(middle),
             nn.ReLU(),
-            nn.Conv2d(middle, growth, 3, padding=1, groups=GROUPS, bias=False),
+            nn.Conv2d(middle, growth, 3, padding=1, groups=1 if dense else GROUPS, bias=False),
         )
 
     def forward(self, x: Tensor) -> Tensor:

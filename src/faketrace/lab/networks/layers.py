@@ -18,6 +18,14 @@ def conv_block(inputs: int, outputs: int, size: int = 1, padding: int | None = N
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
+def even_exposure(pixels: Tensor) -> Tensor:
+    """(B, H, W, 3) pictures brought to one brightness and contrast: many fakes are dimly lit."""
+    values = pixels.float()
+    centred = values - values.mean(dim=(1, 2, 3), keepdim=True)
+    variance = centred.square().mean(dim=(1, 2, 3), keepdim=True)
+    return centred * (50 / (variance + 100).sqrt()) + 115
+
+
 class Backbone(nn.Module):
     """A timm network's feature maps at the given strides, from RGB uint8 (B, H, W, 3)."""
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from faketrace.lab.networks.artifact_perception import ArtifactPerception, Artifacts
 from faketrace.lab.networks.condense import CondenseLayer
 from faketrace.lab.networks.layers import resample
+from faketrace.lab.recipe import Architecture
 
 
 def texture_residual(shallow: Tensor, pooled_size: Sequence[int]) -> Tensor:
@@ -15,18 +16,29 @@ def texture_residual(shallow: Tensor, pooled_size: Sequence[int]) -> Tensor:
 
 
 class TextureEnhancement(nn.Module):
-    def __init__(self, inputs: int, layers: int, growth: int, artifact_width: int) -> None:
+    def __init__(self, inputs: int, sizes: Architecture) -> None:
         super().__init__()
-        self.channels = inputs + layers * growth
+        self.channels = inputs + sizes.condense_layers * sizes.growth
         self.enhance = nn.Sequential(
-            *(CondenseLayer(inputs + i * growth, growth) for i in range(layers)),
+            *(
+                CondenseLayer(channels, sizes.growth, dense=sizes.texture_block == "dense")
+                for channels in range(inputs, self.channels, sizes.growth)
+            ),
             nn.BatchNorm2d(self.channels),
             nn.ReLU(),
         )
-        self.artifacts = ArtifactPerception(self.channels, artifact_width, self.channels)
+        self.artifacts = (
+            ArtifactPerception(self.channels, sizes.texture_artifact_width, self.channels)
+            if sizes.artifact_module
+            else None
+        )
 
-    def forward(self, shallow: Tensor, attention_size: Sequence[int]) -> tuple[Tensor, Artifacts]:
-        """DTHF, (B, channels, H, W) at the shallow map's size, and this branch's artifacts."""
+    def forward(
+        self, shallow: Tensor, attention_size: Sequence[int]
+    ) -> tuple[Tensor, tuple[Artifacts, ...]]:
+        """DTHF, (B, channels, H, W) at the shallow map's size, and any artifacts of this branch."""
         enhanced = self.enhance(texture_residual(shallow, attention_size))
+        if self.artifacts is None:
+            return enhanced, ()
         artifacts = self.artifacts(enhanced)
-        return enhanced + artifacts.summary[:, :, None, None], artifacts
+        return enhanced + artifacts.summary[:, :, None, None], (artifacts,)

@@ -11,14 +11,17 @@ import numpy as np
 import torch
 from lightning.fabric import Fabric
 from lightning.fabric.loggers.tensorboard import TensorBoardLogger
-from torch import nn
+from torch import Tensor, nn
 
 from faketrace.errors import DataError
 from faketrace.lab.data.store import Store
 from faketrace.lab.recipe import DetectorRecipe, Recipe, Schedule
 from faketrace.lab.training import runs
+from faketrace.lab.training.averaging import WeightAverage
 from faketrace.lab.training.cpu_kernels import speed_up
+from faketrace.lab.training.objective import Objective
 from faketrace.lab.training.roles import build_objective
+from faketrace.lab.training.weights import SHIPPED, load_weights
 
 _MAX_GRADIENT_NORM = 5.0
 
@@ -28,6 +31,7 @@ class Progress:
     step: int
     losses: dict[str, float]
     """Means since the last report."""
+    measures: dict[str, float]
     pictures_per_s: float
 
 
@@ -44,48 +48,59 @@ def train(
 ) -> Iterator[Progress]:
     """Train to the end of the recipe's schedule, yielding after each checkpoint."""
     schedule = recipe.schedule
+    if schedule.batch_size < 2 * processes:
+        raise DataError(f"a batch of {schedule.batch_size} is too small for {processes} processes")
     fabric = Fabric(accelerator=device, devices=processes, precision=schedule.precision)
     torch.manual_seed(schedule.seed)
+    if recipe.from_shipped and weights is None:
+        weights = SHIPPED / f"{recipe.role}.safetensors"
     objective = build_objective(recipe, recipe.pretrained and weights is None)
-    if weights:
-        runs.load_weights(weights, objective.network)
+    inherited = _start_from(weights, objective) if weights else set()
     objective = objective.to(memory_format=torch.channels_last)
+    _freeze(objective.network, schedule)
     batches = objective.batches(store)
-    runs.start_or_check(
-        run, runs.RunRecord(recipe=recipe, command=command, groups=_groups(recipe, store))
-    )
+    groups = sorted(inherited | _groups(recipe, store))
+    runs.start_or_check(run, runs.RunRecord(recipe=recipe, command=command, groups=groups))
     fabric.launch()
     if fabric.device.type == "cpu":
         cv2.setNumThreads(1)
         speed_up(objective)
     optimiser = _optimiser(objective.to(fabric.device), schedule)
-    done = runs.load_checkpoint(run, objective, optimiser)
+    average = WeightAverage(objective, schedule.average_steps)
+    done = runs.resume(run, objective, optimiser, average.state)
     model = fabric.setup_module(objective)
-    logger = TensorBoardLogger(run, name="tensorboard", version="")
+    logger = TensorBoardLogger(run, name="tensorboard", version="", purge_step=done + 1)
 
     totals: dict[str, float] = defaultdict(float)
     started = time.perf_counter()
     for step in range(done, schedule.steps):
         rng = np.random.default_rng([schedule.seed, step, fabric.global_rank])
         torch.manual_seed(int(rng.integers(2**63)))
-        batch = batches.draw(rng, schedule.batch_size // processes)
+        drawn = batches.draw(rng, schedule.batch_size // processes)
+        batch = {name: torch.from_numpy(values).to(fabric.device) for name, values in drawn.items()}
         for group in optimiser.param_groups:
             group["lr"] = learning_rate(schedule, step)
-        losses = model({k: torch.from_numpy(v).to(fabric.device) for k, v in batch.items()}, step)
+        losses = model(batch, step)
         optimiser.zero_grad()
         fabric.backward(torch.stack(list(losses.values())).sum())
         if not nn.utils.clip_grad_norm_(objective.parameters(), _MAX_GRADIENT_NORM).isfinite():
             raise DataError(f"training diverged at step {step}; lower the learning rate")
         optimiser.step()
-        for name, loss in losses.items():
-            totals[name] += loss.item()
+        if not fabric.is_global_zero:
+            continue
+        average.update(step)
+        for name, value in ({k: v.item() for k, v in losses.items()} | objective.measures).items():
+            totals[name] += value
 
-        if ((step + 1) % save_every == 0 or step + 1 == schedule.steps) and fabric.is_global_zero:
-            runs.save_checkpoint(run, step + 1, objective, optimiser)
+        if (step + 1) % save_every == 0 or step + 1 == schedule.steps:
+            runs.save_checkpoint(run, step + 1, objective, optimiser, average.state)
             steps, seconds = step + 1 - done, time.perf_counter() - started
             means = {name: total / steps for name, total in totals.items()}
             logger.log_metrics(means, step + 1)
-            yield Progress(step + 1, means, steps * schedule.batch_size / seconds)
+            for name, pictures in _pictures(objective, batch).items():
+                logger.experiment.add_images(name, pictures, step + 1)
+            measures = {name: means.pop(name) for name in objective.measures}
+            yield Progress(step + 1, means, measures, steps * schedule.batch_size / seconds)
             done, started = step + 1, time.perf_counter()
             totals.clear()
     logger.finalize("success")
@@ -97,19 +112,50 @@ def learning_rate(schedule: Schedule, step: int) -> float:
     return schedule.learning_rate * warmth * left
 
 
+def _start_from(weights: Path, objective: Objective) -> set[str]:
+    """Returns the groups that the weights were trained on."""
+    if not weights.is_dir():
+        return load_weights(weights, objective.network)
+    groups = runs.read_record(weights).groups
+    runs.load_result(weights, objective)
+    return set(groups)
+
+
+def _freeze(network: nn.Module, schedule: Schedule) -> None:
+    for layer in network.modules() if schedule.frozen_statistics else ():
+        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+            layer.eval()
+    for name in schedule.frozen:
+        try:
+            network.get_submodule(name).requires_grad_(False).eval()
+        except AttributeError as error:
+            raise DataError(f"the network has no layer {name} to freeze") from error
+
+
+@torch.no_grad()
+def _pictures(objective: Objective, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Looking must not move the running statistics, or a resumed run would differ."""
+    modes = {layer: layer.training for layer in objective.modules()}
+    pictures = objective.eval().pictures(batch)
+    for layer, training in modes.items():
+        layer.training = training
+    return pictures
+
+
 def _optimiser(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    trained = [p for p in model.parameters() if p.requires_grad]
     groups = [
-        {"params": [p for p in model.parameters() if p.ndim > 1]},
-        {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+        {"params": [p for p in trained if p.ndim > 1]},
+        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
     ]
     kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[schedule.optimiser]
     return kind(groups, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True)
 
 
-def _groups(recipe: Recipe, store: Store) -> list[str]:
+def _groups(recipe: Recipe, store: Store) -> set[str]:
     sources = {
         *recipe.sources,
         *(recipe.blends.sources if isinstance(recipe, DetectorRecipe) else ()),
     }
     pools = [store.where("train", source) for source in sources]
-    return sorted(set(store.pictures["group"][np.concatenate(pools)].tolist()))
+    return set(store.pictures["group"][np.concatenate(pools)].tolist())

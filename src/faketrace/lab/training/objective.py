@@ -13,9 +13,18 @@ class Objective(nn.Module, ABC):
     network: Any
     """A module with `predict`, the part of it that is exported."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.measures: dict[str, float] = {}
+        """Figures of the latest batch that are logged but not learned from."""
+
     @abstractmethod
     def batches(self, store: Store) -> Batches: ...
 
     @abstractmethod
     def forward(self, batch: dict[str, Tensor], step: int) -> dict[str, Tensor]:
         """Named, weighted losses, which the loop adds up."""
+
+    def pictures(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Named (B, 3, H, W) pictures in 0..1, for TensorBoard."""
+        return {}

@@ -1,7 +1,7 @@
 """A training run's folder: its recipe and its latest checkpoint, with no pickles."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import torch
 from pydantic import BaseModel, ValidationError
@@ -15,6 +15,8 @@ from faketrace.lab.recipe import Recipe
 
 _RECORD = "run.json"
 _CHECKPOINT = "checkpoint.safetensors"
+
+Tensors: TypeAlias = dict[str, Tensor]
 
 
 class RunRecord(BaseModel):
@@ -47,9 +49,10 @@ def start_or_check(run: Path, record: RunRecord) -> None:
 
 
 def save_checkpoint(
-    run: Path, step: int, model: nn.Module, optimiser: torch.optim.Optimizer
+    run: Path, step: int, model: nn.Module, optimiser: torch.optim.Optimizer, average: Tensors
 ) -> None:
     tensors = {f"model.{key}": value for key, value in model.state_dict().items()}
+    tensors |= {f"average.{key}": value for key, value in average.items()}
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser.{index}.{key}": value for key, value in state.items()}
     tensors["step"] = torch.tensor(step)
@@ -57,37 +60,44 @@ def save_checkpoint(
         save_file({key: value.cpu().contiguous() for key, value in tensors.items()}, draft)
 
 
-def load_checkpoint(
-    run: Path, model: nn.Module, optimiser: torch.optim.Optimizer | None = None
-) -> int:
+def load_result(run: Path, model: nn.Module) -> int:
+    """Fill `model` with the run's weights, averaged if it keeps an average. Returns the steps."""
+    if not (run / _CHECKPOINT).exists():
+        raise DataError(f"{run} has no checkpoint yet")
+    tensors = _restore(run, model)
+    model.load_state_dict(_under("average.", tensors), strict=False)
+    return int(tensors["step"])
+
+
+def resume(run: Path, model: nn.Module, optimiser: torch.optim.Optimizer, average: Tensors) -> int:
     """Restore what was saved and return the number of steps done, 0 if there is nothing yet."""
     if not (run / _CHECKPOINT).exists():
         return 0
+    tensors = _restore(run, model)
+    for key, value in _under("average.", tensors).items():
+        average[key].copy_(value)
+    groups = optimiser.state_dict()["param_groups"]
+    parameters = [p for group in optimiser.param_groups for p in group["params"]]
+    state = {
+        # The fused optimiser needs its state laid out in memory as the parameter is.
+        index: {k: torch.empty_like(p).copy_(v) if v.ndim else v for k, v in saved.items()}
+        for index, p in enumerate(parameters)
+        if (saved := _under(f"optimiser.{index}.", tensors))
+    }
+    optimiser.load_state_dict({"state": state, "param_groups": groups})
+    return int(tensors["step"])
+
+
+def _restore(run: Path, model: nn.Module) -> Tensors:
     try:
         tensors = load_file(run / _CHECKPOINT)
         model.load_state_dict(_under("model.", tensors))
     except (SafetensorError, RuntimeError) as error:
-        raise DataError(f"the checkpoint in {run} is damaged: {error}") from error
-    if optimiser is not None:
-        groups = optimiser.state_dict()["param_groups"]
-        parameters = [p for group in optimiser.param_groups for p in group["params"]]
-        state = {
-            # The fused optimiser needs its state laid out in memory as the parameter is.
-            index: {k: torch.empty_like(p).copy_(v) if v.ndim else v for k, v in saved.items()}
-            for index, p in enumerate(parameters)
-            if (saved := _under(f"optimiser.{index}.", tensors))
-        }
-        optimiser.load_state_dict({"state": state, "param_groups": groups})
-    return int(tensors["step"])
+        raise DataError(
+            f"the checkpoint in {run} is damaged, or of another network: {error}"
+        ) from error
+    return tensors
 
 
-def load_weights(path: Path, network: nn.Module) -> None:
-    """Start `network` from a file written by `faketrace export --weights`."""
-    try:
-        network.load_state_dict(load_file(path))
-    except (OSError, SafetensorError, RuntimeError) as error:
-        raise DataError(f"{path} does not hold weights for this recipe: {error}") from error
-
-
-def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def _under(prefix: str, tensors: Tensors) -> Tensors:
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
