@@ -15,7 +15,8 @@ from faketrace.bundle import SHIPPED
 from faketrace.errors import BundleError
 from faketrace.faces.crops import resize
 from faketrace.lab.data.manifest import read_manifest, select
-from faketrace.lab.evaluate import evaluate
+from faketrace.lab.evaluation.figures import summarise
+from faketrace.lab.evaluation.scanning import UNTREATED, scan_entries
 
 
 @pytest.mark.parametrize("name", ["astronaut.png", "grace_hopper.jpg", "astronaut_edited.png"])
@@ -146,8 +147,8 @@ def test_the_shipped_models_fit_their_budget():
 )
 def test_shipped_weights_on_real_deepfakes(source, floor):
     entries = select(read_manifest(SHARED / "manifest.csv"), "val", [source], limit=300)
-    (figures,) = evaluate(entries, Scanner(threads=1))
-    assert figures.auc >= floor
+    (figures,) = summarise(scan_entries(entries, Scanner(threads=1))[UNTREATED])
+    assert figures.per_file.auc.value >= floor
 
 
 @needs_shared

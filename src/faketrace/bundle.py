@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, TypeVar, get_args
 
@@ -71,6 +71,14 @@ class Bundle:
         return ModelInfo(
             role=card.role, name=card.name, sha256=card.sha256, calibration_sha256=digest
         )
+
+    def copy_to(self, folder: Path) -> Self:
+        """All but the calibration."""
+        folder.mkdir(parents=True, exist_ok=True)
+        copy = replace(self, folder=folder)
+        for name in (GRAPH, GROUPS, CARD):
+            copy.write(name, _read(self.folder / name))
+        return copy
 
     def write(self, name: str, content: str | bytes) -> None:
         with replacing(self.folder / name) as draft:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from faketrace import __version__
-from faketrace.cli import data, models, scan
-from faketrace.cli.terminal import printable
+from faketrace.cli import data, evaluate, models, scan
+from faketrace.cli.terminal import tell
 from faketrace.errors import FaketraceError
 
 _EXTRAS = {
@@ -15,6 +15,7 @@ _EXTRAS = {
     **dict.fromkeys(
         (
             "lightning",
+            "matplotlib",
             "onnx",
             "onnxscript",
             "safetensors",
@@ -32,7 +33,7 @@ _EXTRAS = {
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan.scan)
 app.add_typer(data.app, name="data", rich_help_panel="Lab")
-for _command in (models.train, models.export, models.calibrate, models.evaluate):
+for _command in (models.train, models.export, models.calibrate, evaluate.evaluate):
     app.command(rich_help_panel="Lab")(_command)
 
 
@@ -72,5 +73,5 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> None:
-    print(f"faketrace: {printable(message)}", file=sys.stderr)
+    tell(message)
     sys.exit(code)

@@ -1,13 +1,15 @@
-"""`faketrace train`, `export`, `calibrate` and `evaluate`."""
+"""`faketrace train`, `export` and `calibrate`."""
 
+import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 import typer
 
 from faketrace.cli import options
-from faketrace.cli.terminal import printable, tracked
+from faketrace.cli.terminal import printable, tell, tracked
+from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import BundleError
 
 Run = Annotated[Path, typer.Argument(help="The run's folder.")]
@@ -20,22 +22,32 @@ def train(
     processes: Annotated[int, typer.Option(min=1, help="One for each core or GPU.")] = 1,
     device: options.Device = "auto",
     weights: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Start from these exported torch weights.")
+        Path | None,
+        typer.Option(
+            metavar="PATH", help="Start from exported torch weights, or from another run."
+        ),
     ] = None,
+    source: options.Sources = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="In place of the recipe's.")] = None,
+    batch_size: Annotated[int | None, typer.Option(min=2, help="In place of the recipe's.")] = None,
 ) -> None:
     """Train a network, or resume its run."""
     from faketrace.lab.data.store import Store
     from faketrace.lab.recipe import read_recipe
+    from faketrace.lab.training.adapting import adapt
 
-    settings, opened = read_recipe(recipe), Store(store)
+    opened = Store(store)
+    settings = adapt(read_recipe(recipe), opened, source or (), steps, batch_size)
     from faketrace.lab.training import loop
 
     command = f"faketrace train {Path(recipe).name} STORE RUN --processes {processes}"
-    command += f" --weights {weights.name}" if weights else ""
+    given: list[tuple[str, object]] = [("source", name) for name in source or ()]
+    given += [("steps", steps), ("batch-size", batch_size), ("weights", weights and weights.name)]
+    command += "".join(f" --{name} {shlex.quote(str(value))}" for name, value in given if value)
     for done in loop.train(
         settings, opened, run, command=command, weights=weights, processes=processes, device=device
     ):
-        losses = "  ".join(f"{name} {value:.4f}" for name, value in done.losses.items())
+        losses = "  ".join(f"{k} {value:.4f}" for k, value in (done.losses | done.measures).items())
         pace = f"{done.pictures_per_s:.0f} pictures/s"
         print(f"step {done.step}/{settings.schedule.steps}  {losses}  {pace}", file=sys.stderr)
 
@@ -57,55 +69,37 @@ def export(
 
 def calibrate(
     manifest: options.Manifest,
-    bundle: Annotated[Path, typer.Argument(help="The detector bundle to add a calibration to.")],
+    bundle: Annotated[
+        Path,
+        typer.Argument(help="A detector bundle, or a new folder for a copy of the shipped one."),
+    ],
     source: options.Sources = None,
     limit: options.Limit = None,
+    degrade: Annotated[
+        float,
+        typer.Option(metavar="SHARE", min=0, max=1, help="Degrade this share of the files first."),
+    ] = 0,
+    skip_trained: options.SkipTrained = False,
     model: options.Models = None,
 ) -> None:
-    """Fit a detector's scores and thresholds on the manifest's val split."""
+    """Fit a detector's scores and thresholds on the manifest's val split. Needs no extra."""
     from faketrace.bundle import CALIBRATION, open_bundles
-    from faketrace.calibration import DEFAULT_FALSE_ALARM_RATE
     from faketrace.lab import calibrate as calibrating
-    from faketrace.lab.data.manifest import read_manifest, refuse_trained, select
+    from faketrace.lab.data.manifest import held_out, read_manifest, select
 
-    bundles = open_bundles([bundle, *(model or ())])
+    is_new = not bundle.exists() or (bundle.is_dir() and not any(bundle.iterdir()))
+    bundles = open_bundles([*(() if is_new else [bundle]), *(model or ())])
     detector = bundles["detector"]
-    if detector.folder != bundle:
+    if not is_new and detector.folder != bundle:
         raise BundleError(f"{bundle} is not a detector")
     entries = select(read_manifest(manifest), "val", source or (), limit)
-    refuse_trained(entries, detector.groups())
-    calibration = calibrating.calibrate(tracked(entries, "files"), bundles)
+    entries = held_out(entries, detector.groups(), skip_trained)
+    samples, failures = calibrating.read_samples(tracked(entries, "files"), bundles, degrade)
+    for failure in failures:
+        tell(f"cannot use {failure}")
+    calibration = calibrating.fit(samples)
+    if is_new:
+        detector = detector.copy_to(bundle)
     detector.write(CALIBRATION, calibration.model_dump_json() + "\n")
-    print(calibration.error_rates(calibration.threshold(DEFAULT_FALSE_ALARM_RATE)))
-
-
-def evaluate(
-    manifest: options.Manifest,
-    split: Annotated[
-        Literal["val", "test", "unseen"], typer.Option(help="The files to scan.")
-    ] = "val",
-    source: options.Sources = None,
-    limit: options.Limit = None,
-    model: options.Models = None,
-) -> None:
-    """Scan labelled files and report AUC and verdicts for each source."""
-    from faketrace.bundle import open_bundles
-    from faketrace.lab import evaluate as evaluating
-    from faketrace.lab.data.manifest import read_manifest, refuse_trained, select
-    from faketrace.results import Verdict
-    from faketrace.scanner import Scanner
-
-    entries = select(read_manifest(manifest), split, source or (), limit)
-    refuse_trained(entries, open_bundles(model or ())["detector"].groups())
-    figures = evaluating.evaluate(tracked(entries, "files"), Scanner(model=model, threads=1))
-    verdicts = get_args(Verdict)
-    print(f"{'source':<22}{'AUC':<7}label files" + "".join(f"{v:>14}" for v in verdicts))
-    for row in figures:
-        head = f"{printable(row.source):<21} {'' if row.auc is None else f'{row.auc:.3f}':<7}"
-        for label, counts in sorted(row.verdicts.items()):
-            print(
-                f"{head}{label:<5} {counts.total():>5}"
-                + "".join(f"{counts[v]:>14}" for v in verdicts)
-            )
-            head = " " * len(head)
-    print(f"AUC is per file; a file that was not assessed counts as {evaluating.UNSCORED}.")
+    print(calibration.error_rates(FALSE_ALARM_RATE))
+    raise typer.Exit(1 if failures else 0)

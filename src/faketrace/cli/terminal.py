@@ -1,5 +1,6 @@
 """Progress bars on stderr, and keeping users' text from acting on a terminal."""
 
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -19,6 +20,10 @@ def printable(text: str) -> str:
         else c
         for c in text
     )
+
+
+def tell(message: str) -> None:
+    print(f"faketrace: {printable(message)}", file=sys.stderr)
 
 
 def progress_bars() -> "Progress":

@@ -1,79 +1,132 @@
 """Fitting a detector's calibration on validation files, through the scanning code."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from faketrace.bundle import Bundle, Role
-from faketrace.calibration import Calibration
+from faketrace.calibration import MIN_AUTHENTIC_FACES, Band, Calibration
 from faketrace.detection.examiner import Examiner
-from faketrace.errors import DataError
+from faketrace.errors import DataError, MediaError
 from faketrace.lab.data.manifest import Entry
+from faketrace.lab.evaluation.robustness import TREATMENTS, Treated, seed_of
 from faketrace.lab.parallel import thread_map
 from faketrace.media import open_media
 from faketrace.runtime import Hardware
 
-MIN_AUTHENTIC_FACES = 300  # fewer cannot show a false-alarm rate of 1%
-_TAIL_SHARE = 0.01  # the tail is used beyond the threshold, so it is measured there
+_BAND_STARTS_PX = (0, 56, 80, 112)
+_MIN_MANIPULATED_FACES = 50  # for a band of its own
+_TAIL_SHARE = 0.02  # the tail is used beyond the threshold, so it is measured near there
 _MIN_TAIL_FACES = 10
-_LARGE_FACE_PX = 160
+_NEWTON_STEPS = 30
 
 
-def calibrate(entries: Iterable[Entry], bundles: Mapping[Role, Bundle]) -> Calibration:
+class Sample(NamedTuple):
+    source: str
+    fake: bool
+    raw_score: float
+    detail_px: float
+
+
+def read_samples(
+    entries: Iterable[Entry], bundles: Mapping[Role, Bundle], degraded_share: float = 0
+) -> tuple[list[Sample], list[str]]:
+    """The faces of `entries`, and the errors of those files that cannot be read."""
     examiner = Examiner(bundles, Hardware(threads=1))
-    scores: dict[str, dict[str, list[float]]] = {
-        "real": defaultdict(list),
-        "fake": defaultdict(list),
-    }
-    for entry, found in thread_map(partial(_raw_scores, examiner), entries):
-        for name, raw in found:
-            scores[entry.label][name].append(raw)
-    return fit(scores["real"], scores["fake"])
+    found = list(thread_map(partial(_samples, examiner, degraded_share), entries))
+    samples = [sample for own in found if isinstance(own, list) for sample in own]
+    return samples, [error for error in found if isinstance(error, str)]
 
 
-def fit(
-    authentic: Mapping[str, list[float]], manipulated: Mapping[str, list[float]]
-) -> Calibration:
-    """Logistic regression at even odds, on raw scores by source."""
-    if sum(map(len, authentic.values())) < MIN_AUTHENTIC_FACES or not manipulated:
+def fit(samples: Sequence[Sample]) -> Calibration:
+    """A band for each range of quality. One with too few faces joins its neighbour."""
+    counts = Counter(sample.fake for sample in samples)
+    if counts[False] < MIN_AUTHENTIC_FACES or not counts[True]:
         raise DataError(
-            f"calibration needs {MIN_AUTHENTIC_FACES} authentic faces and some manipulated ones"
+            f"calibration needs {MIN_AUTHENTIC_FACES} authentic faces and some manipulated ones; "
+            f"these files have {counts[False]} and {counts[True]} that can be assessed"
         )
-    (real, real_weights), (fake, fake_weights) = _weighted(authentic), _weighted(manipulated)
-    labels = [0] * len(real) + [1] * len(fake)
-    model = LogisticRegression(C=1e4).fit(
-        np.array(real + fake)[:, None], labels, real_weights + fake_weights
-    )
-    if model.coef_.item() <= 0:
+    starts = [0]
+    for start in _BAND_STARTS_PX[1:]:
+        below = [s for s in samples if starts[-1] <= s.detail_px < start]
+        if _is_enough(below) and _is_enough([s for s in samples if s.detail_px >= start]):
+            starts.append(start)
+    members = defaultdict(list)
+    for sample in samples:
+        members[starts[bisect_right(starts, sample.detail_px) - 1]].append(sample)
+    return Calibration(bands=[_band(start, members[start]) for start in starts])
+
+
+def _is_enough(samples: Sequence[Sample]) -> bool:
+    fakes = sum(sample.fake for sample in samples)
+    return fakes >= _MIN_MANIPULATED_FACES and len(samples) - fakes >= MIN_AUTHENTIC_FACES
+
+
+def _band(from_px: int, samples: Sequence[Sample]) -> Band:
+    slope, intercept = _logistic_fit(samples)
+    if slope <= 0:
         raise DataError("the detector does not score these fakes above these authentic faces")
-    knee, *top = sorted(real)[-1 - max(_MIN_TAIL_FACES, round(_TAIL_SHARE * len(real))) :]
-    return Calibration(
-        slope=round(model.coef_.item(), 5),
-        intercept=round(model.intercept_.item(), 5),
+    authentic = defaultdict(list)
+    for sample in sorted(samples):
+        if not sample.fake:
+            authentic[sample.source].append(sample.raw_score)
+    real = sorted(sample.raw_score for sample in samples if not sample.fake)
+    knee, *top = real[-1 - max(_MIN_TAIL_FACES, round(_TAIL_SHARE * len(real))) :]
+    return Band(
+        from_px=from_px,
+        slope=round(slope, 5),
+        intercept=round(intercept, 5),
         tail=max(round(float(np.mean(top) - knee), 4), 1e-4),
-        authentic={source: sorted(scores) for source, scores in authentic.items()},
-        manipulated=sorted(fake),
+        authentic=authentic,
+        manipulated=sorted(sample.raw_score for sample in samples if sample.fake),
     )
 
 
-def _weighted(by_source: Mapping[str, list[float]]) -> tuple[list[float], list[float]]:
-    """Scores, and weights that sum to one. A source counts as the square root of its size."""
-    total = sum(len(scores) ** 0.5 for scores in by_source.values())
-    weights = [len(scores) ** -0.5 / total for scores in by_source.values() for _ in scores]
-    return [raw for scores in by_source.values() for raw in scores], weights
+def _logistic_fit(samples: Sequence[Sample]) -> list[float]:
+    """Slope and intercept at even odds, with a source counting as the square root of its size.
+
+    Newton's method in NumPy lets the base install calibrate.
+    """
+    sizes = Counter((sample.source, sample.fake) for sample in samples)
+    weights = np.array([sizes[sample.source, sample.fake] ** -0.5 for sample in samples])
+    fake = np.array([sample.fake for sample in samples])
+    weights /= np.where(fake, weights[fake].sum(), weights[~fake].sum())
+    # Platt's softened targets keep the slope finite when the classes do not overlap.
+    targets = np.where(fake, 1 - 1 / (fake.sum() + 2), 1 / ((~fake).sum() + 2))
+    inputs = np.array([(sample.raw_score, 1.0) for sample in samples])
+    line = np.zeros(2)
+    for _ in range(_NEWTON_STEPS):
+        chance = 0.5 + 0.5 * np.tanh(inputs @ line / 2)
+        curvature = (inputs.T * weights * chance * (1 - chance)) @ inputs
+        line += np.linalg.lstsq(curvature, inputs.T @ (weights * (targets - chance)))[0]
+    return line.tolist()
 
 
-def _raw_scores(examiner: Examiner, entry: Entry) -> tuple[Entry, list[tuple[str, float]]]:
-    """Each track's set and mean. In a fake file only the main face is taken to be the fake one."""
-    with entry.reading(), open_media(entry.path) as media:
-        tracks = sorted(examiner.examine(media).tracks, key=len, reverse=True)
-    scores = []
-    for track in tracks:
-        if raw := [sighting.reading.raw_score for sighting in track if sighting.reading]:
-            # Many small faces in crowds would hide how the detector does on portraits.
-            size = "large" if track[0].side_px >= _LARGE_FACE_PX else "small"
-            scores.append((f"{entry.source}, {size} faces", round(float(np.mean(raw)), 3)))
-    return entry, scores[:1] if entry.label == "fake" else scores
+def _samples(examiner: Examiner, degraded_share: float, entry: Entry) -> list[Sample] | str:
+    """A sample for each track. In a fake file only the main face is taken to be the fake one."""
+    seed = seed_of(entry)
+    rng = np.random.default_rng([seed, 1])
+    try:
+        with open_media(entry.path) as media:
+            if rng.random() < degraded_share:
+                media = Treated(media, rng.choice(TREATMENTS), seed)
+            tracks = examiner.examine(media).tracks
+    except MediaError as error:
+        return f"{entry.path}: {error}"
+    fake = entry.label == "fake"
+    if fake:
+        tracks = sorted(tracks, key=lambda track: -sum(s.side_px for s in track))[:1]
+    return [
+        Sample(
+            entry.source,
+            fake,
+            round(float(np.mean([reading.raw_score for reading in readings])), 3),
+            float(np.median([reading.detail_px for reading in readings])),
+        )
+        for track in tracks
+        if (readings := [sighting.reading for sighting in track if sighting.reading])
+    ]

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # fmt: off
-EXTENSIONS = frozenset({
+_STILL_EXTENSIONS = frozenset({
     ".apng", ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg",
     ".jpg", ".mpo", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp",
+})
+VIDEO_EXTENSIONS = frozenset({
     ".3g2", ".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg",
     ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv",
 })
 # fmt: on
+EXTENSIONS = _STILL_EXTENSIONS | VIDEO_EXTENSIONS
 
 
 @dataclass

@@ -17,12 +17,15 @@ from faketrace.errors import MediaError
 from faketrace.media.base import Media, check_size
 from faketrace.media.stills import Still, open_picture
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
+Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels | Media
 
 
 @contextmanager
 def open_media(source: Source) -> Iterator[Media]:
     """Open `source` by its content, whatever its name. Raises `MediaError`."""
+    if isinstance(source, Media):
+        yield source
+        return
     if isinstance(source, np.ndarray | Image.Image):
         yield _from_memory(source)
         return

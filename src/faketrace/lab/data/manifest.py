@@ -3,31 +3,47 @@
 import csv
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from faketrace.errors import DataError, MediaError, explain
+from faketrace.files import replacing
+from faketrace.lab.data.tables import read_rows
+
+Label: TypeAlias = Literal["real", "fake"]
+Split: TypeAlias = Literal["train", "val", "test", "unseen"]
+
+MANIFEST = "manifest.csv"
+MAX_SOURCE_LENGTH = 40
+MAX_GROUP_LENGTH = 80
 
 _Lower = BeforeValidator(str.lower)
-_Slashes = BeforeValidator(lambda text: str(text).replace("\\", "/"))
 _REQUIRED = ("path", "label", "source", "group", "split")
 
 
 class Entry(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    path: Annotated[Path, _Slashes]
-    label: Annotated[Literal["real", "fake"], _Lower]
-    source: str = Field(max_length=40)
-    group: str = Field(max_length=80)
+    path: Path
+    label: Annotated[Label, _Lower]
+    source: str = Field(max_length=MAX_SOURCE_LENGTH)
+    group: str = Field(max_length=MAX_GROUP_LENGTH)
     """Files that must stay on one side of a split."""
-    split: Annotated[Literal["train", "val", "test", "unseen"], _Lower]
-    original: Annotated[Path, _Slashes] | None = None
+    split: Annotated[Split, _Lower]
+    original: Path | None = None
     """A fake's pixel-aligned source."""
+    method: str = ""
+    """What made a fake, where a source has several kinds."""
+    video: str = ""
+    """Shared by stills that are frames of one video."""
+    parts: str = ""
+    """The edited parts, such as `left_eye nose`."""
+    subgroups: str = ""
+    """Words under which false alarms are also counted, such as `female`."""
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -39,38 +55,39 @@ class Entry(BaseModel):
 
 
 def read_manifest(path: Path) -> list[Entry]:
-    """The entries, with paths resolved against the manifest's folder."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-    except (OSError, UnicodeDecodeError) as error:
-        raise DataError(f"cannot read {path} as UTF-8 text: {error}") from error
-    start, delimiter, names = _find_header(lines, path)
+    """The entries of a CSV, or of an imported folder, with paths resolved against its folder."""
+    path = path / MANIFEST if path.is_dir() else path
     entries = []
-    rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-    for row in rows:
-        cells = {name: cell.strip() for name, cell in zip(names, row, strict=False) if cell.strip()}
-        if not cells:
-            continue
+    for place, cells in read_rows(path, _REQUIRED):
+        for column in cells.keys() & {"path", "original"}:
+            cells[column] = str(path.parent / cells[column].replace("\\", "/"))
         try:
-            entry = Entry.model_validate(cells)
+            entries.append(Entry.model_validate(cells))
         except ValidationError as error:
-            raise DataError(
-                f"{path}, line {start + 1 + rows.line_num}: {explain(error)}"
-            ) from error
-        original = entry.original and path.parent / entry.original
-        entries.append(
-            entry.model_copy(update={"path": path.parent / entry.path, "original": original})
-        )
-    refuse_trained(entries, {entry.group for entry in entries if entry.split == "train"})
+            raise DataError(f"{place}: {explain(error)}") from error
+    trained = {entry.group for entry in entries if entry.split == "train"}
+    if entry := next((entry for entry in entries if _leaks(entry, trained)), None):
+        raise DataError(f"{path}: group {entry.group} is in both train and {entry.split}")
     return entries
 
 
+def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(Entry.model_fields))
+        writer.writeheader()
+        writer.writerows(entry.model_dump() for entry in entries)
+
+
 def select(
-    entries: Iterable[Entry], split: str, sources: Iterable[str] = (), limit: int | None = None
+    entries: Iterable[Entry],
+    splits: str | Iterable[str],
+    sources: Iterable[str] = (),
+    limit: int | None = None,
 ) -> list[Entry]:
-    """One split of the named sources, or of all: up to `limit` a source, always the same ones."""
-    wanted = set(sources)
-    chosen = [e for e in entries if e.split == split and (not wanted or e.source in wanted)]
+    """Splits of the named sources, or of all: up to `limit` a source, always the same ones."""
+    wanted, names = set(sources), [splits] if isinstance(splits, str) else list(splits)
+    split = " or ".join(names)
+    chosen = [e for e in entries if e.split in names and (not wanted or e.source in wanted)]
     if missing := wanted - {entry.source for entry in chosen}:
         raise DataError(f"the manifest has no {split} files from {', '.join(sorted(missing))}")
     if not chosen:
@@ -87,18 +104,17 @@ def select(
     return kept
 
 
-def refuse_trained(entries: Iterable[Entry], trained: set[str]) -> None:
-    """Validation and test files must be new to the model."""
-    for entry in entries:
-        if entry.split in ("val", "test") and entry.group in trained:
-            raise DataError(f"group {entry.group} is in both the training data and {entry.split}")
+def held_out(entries: Sequence[Entry], trained: set[str], skip: bool = False) -> list[Entry]:
+    """Validation and test files must be new to a model. `skip` drops those that are not."""
+    if not skip and (entry := next((e for e in entries if _leaks(e, trained)), None)):
+        raise DataError(
+            f"group {entry.group} is in both the training data and {entry.split}; "
+            "--skip-trained leaves out the groups that this model was trained on"
+        )
+    if not (kept := [entry for entry in entries if not _leaks(entry, trained)]):
+        raise DataError("the model was trained on the groups of all these files")
+    return kept
 
 
-def _find_header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:20]):
-        for delimiter in ",;\t":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
-            if set(_REQUIRED) <= set(names):
-                return number, delimiter, names
-    raise DataError(f"{path} needs a header with the columns {', '.join(_REQUIRED)}")
+def _leaks(entry: Entry, trained: set[str]) -> bool:
+    return entry.split in ("val", "test") and entry.group in trained

@@ -1,0 +1,1 @@
+"""How a detector does on labelled files."""
