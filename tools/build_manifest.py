@@ -10,7 +10,7 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from faketrace.lab.data.manifest import Entry, read_manifest
+from faketrace.lab.data.manifest import Entry, read_manifest, write_manifest
 
 
 def _md5(path: Path) -> str:
@@ -24,7 +24,7 @@ def _entry(path: Path, fake: bool, source: str, group: str, split: str = "train"
 
 
 def dfdc(crops: Path, clips: Path, base: list[Entry], fakes_per_real: int) -> Iterator[Entry]:
-    """More crops to train on, and clips from further held-out videos to calibrate on."""
+    """More crops to train on, and clips and crops of further held-out videos to calibrate on."""
     splits = {entry.group: entry.split for entry in base}
     known = {entry.path.stem for entry in base}
     with (crops / "metadata.csv").open(newline="") as file:
@@ -44,9 +44,10 @@ def dfdc(crops: Path, clips: Path, base: list[Entry], fakes_per_real: int) -> It
     for name, row in sorted(videos.items()):
         group, fake = groups[name], row["label"] == "FAKE"
         taken[group, fake] = taken.get((group, fake), 0) + 1
-        wanted = splits.get(group, "train") == "train" and taken[group, fake] <= fakes_per_real
-        if wanted and name not in known:
-            yield _entry(crops / "faces_224" / f"{name}.jpg", fake, "dfdc", group)
+        split = splits.get(group, "train")
+        allowed = {"train": fakes_per_real, "val": 1, "test": 0}[split]
+        if taken[group, fake] <= allowed and name not in known:
+            yield _entry(crops / "faces_224" / f"{name}.jpg", fake, "dfdc", group, split)
 
 
 def openforensics(root: Path, base: list[Entry], count: int) -> Iterator[Entry]:
@@ -58,11 +59,25 @@ def openforensics(root: Path, base: list[Entry], count: int) -> Iterator[Entry]:
 
 
 def utkface(root: Path, base: list[Entry], count: int) -> Iterator[Entry]:
+    """`count` adults to train on. The others are test files for the fairness table."""
     known = {_md5(entry.path) for entry in base if entry.source == "utkface"}
     adults = [path for path in sorted(root.glob("*.jpg")) if int(path.name.split("_")[0]) >= 18]
-    for path in random.Random(0).sample(adults, count):
-        if (digest := _md5(path)) not in known:
-            yield _entry(path, False, "utkface", f"utkface/{digest[:10]}")
+    drawn = random.Random(0).sample(adults, count)
+    for paths, split in ((drawn, "train"), (sorted(set(adults) - set(drawn)), "test")):
+        for path in paths:
+            if (digest := _md5(path)) not in known:
+                known.add(digest)
+                source = "utkface" if split == "train" else "utkface-more"
+                entry = _entry(path, False, source, f"utkface/{digest[:10]}", split)
+                yield entry.model_copy(update={"subgroups": _utkface_subgroups(path.name)})
+
+
+def _utkface_subgroups(name: str) -> str:
+    """The dataset's own labels. A few names lack one."""
+    sexes = {"0": "male", "1": "female"}
+    ethnicities = {"0": "white", "1": "black", "2": "asian", "3": "indian", "4": "other"}
+    _, sex, ethnicity, *_ = name.split("_")
+    return f"{sexes.get(sex, '')} {ethnicities.get(ethnicity, '')}".strip()
 
 
 def wider(root: Path) -> Iterator[Entry]:
@@ -90,15 +105,12 @@ def main() -> None:
     base = read_manifest(args.base)
     entries = [
         *base,
-        *dfdc(args.dfdc, args.dfdc_clips, base, fakes_per_real=2),
-        *openforensics(args.openforensics, base, count=14_000),
+        *dfdc(args.dfdc, args.dfdc_clips, base, fakes_per_real=5),
+        *openforensics(args.openforensics, base, count=24_000),
         *utkface(args.utkface, base, count=9000),
         *wider(args.wider),
     ]
-    with args.out.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(Entry.model_fields))
-        writer.writeheader()
-        writer.writerows(entry.model_dump() for entry in entries)
+    write_manifest(args.out, entries)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from PIL import Image
 from faketrace.faces import mesh
 from faketrace.faces.crops import resize
 from faketrace.lab.data.degrade import blur
-from faketrace.lab.data.face_store import main_faces
+from faketrace.lab.data.face_store import build_face_store
 from faketrace.lab.data.manifest import read_manifest
 from faketrace.lab.data.store import Picture, Store, face_rows, write_store
 
@@ -29,7 +29,7 @@ def manifest(tmp_path_factory, astronaut, hopper):
 @pytest.fixture(scope="session")
 def face_store(tmp_path_factory, manifest, finder):
     folder = tmp_path_factory.mktemp("faces")
-    write_store(folder, (p for entry in read_manifest(manifest) for p in main_faces(entry, finder)))
+    build_face_store(read_manifest(manifest), folder, finder, frames=8)
     return Store(folder)
 
 

@@ -1,15 +1,69 @@
 """`faketrace data`: preparing the stores that training reads."""
 
+from collections import Counter
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from faketrace.cli import options
-from faketrace.cli.terminal import tracked
+from faketrace.cli.terminal import printable, tell, tracked
+from faketrace.errors import DataError
+
+if TYPE_CHECKING:
+    from faketrace.lab.data.manifest import Entry
 
 app = typer.Typer(help="Prepare training data.", no_args_is_help=True)
+
+Frames = Annotated[int, typer.Option(min=1, help="Frames to take from each video.")]
+
+
+@app.command("import")
+def import_(
+    layout: Literal["ffpp", "celebdf", "dfdc", "deepfakebench", "folders"],
+    root: Annotated[Path, typer.Argument(help="The dataset's folder, which is only read.")],
+    out: options.NewFolder,
+    lists: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the official split lists are.")
+    ] = None,
+    split: Annotated[
+        Literal["train", "val", "test", "unseen"] | None,
+        typer.Option(help="Put every file in this split."),
+    ] = None,
+    subfolders: Annotated[
+        Literal["groups", "methods"], typer.Option(help="What folders inside real and fake are.")
+    ] = "groups",
+    frames: Frames = 16,
+    model: options.Models = None,
+) -> None:
+    """Turn a dataset into a manifest and a store of faces. Run it again to resume."""
+    from faketrace.lab.data.manifest import MANIFEST, read_manifest, write_manifest
+    from faketrace.lab.data.store import Store, is_store
+    from faketrace.lab.importing.datasets import list_dataset
+    from faketrace.lab.importing.shortcuts import find_shortcuts
+    from faketrace.lab.importing.tree import Tree
+
+    tree = Tree(root.resolve(), lists)
+    entries = list_dataset(layout, tree, split, subfolders == "methods")
+    for note in tree.notes:
+        tell(note)
+    if (out / MANIFEST).exists():
+        if read_manifest(out) != entries:
+            raise DataError(f"{out} holds another dataset's manifest; name a new folder")
+    elif is_store(out):
+        raise DataError(f"{out} already holds a store; name a new folder")
+    else:
+        out.mkdir(parents=True, exist_ok=True)
+        write_manifest(out / MANIFEST, entries)
+    code = 0 if is_store(out) else _cut_faces(entries, out, frames, model)
+    for warning in find_shortcuts(entries, Store(out)):
+        tell(f"warning: {warning}")
+    counts = Counter((entry.source, entry.split, entry.label) for entry in entries)
+    for source, name in sorted({key[:2] for key in counts}):
+        real, fake = (counts[source, name, label] for label in ("real", "fake"))
+        print(printable(f"{source} {name}: {real} real, {fake} fake"))
+    raise typer.Exit(code)
 
 
 @app.command()
@@ -60,18 +114,28 @@ def faces(
     out: options.NewFolder,
     source: options.Sources = None,
     limit: options.Limit = None,
+    frames: Frames = 8,
     model: options.Models = None,
 ) -> None:
-    """Find and cut out the main face of each training file, for the detector."""
-    from faketrace.bundle import open_bundles
-    from faketrace.faces.finder import ROLES, FaceFinder
-    from faketrace.lab.data.face_store import main_faces
+    """Cut out the faces of a manifest's training files, for the detector. Resumable."""
     from faketrace.lab.data.manifest import read_manifest, select
-    from faketrace.lab.data.store import write_store
-    from faketrace.lab.parallel import thread_map
-    from faketrace.runtime import Hardware
 
     entries = select(read_manifest(manifest), "train", source or (), limit)
+    raise typer.Exit(_cut_faces(entries, out, frames, model))
+
+
+def _cut_faces(entries: list["Entry"], out: Path, frames: int, model: list[Path] | None) -> int:
+    """Returns the exit code."""
+    from faketrace.bundle import open_bundles
+    from faketrace.faces.finder import ROLES, FaceFinder
+    from faketrace.lab.data.face_store import build_face_store
+    from faketrace.runtime import Hardware
+
     finder = FaceFinder(open_bundles(model or (), ROLES), Hardware(threads=1))
-    found = thread_map(lambda entry: list(main_faces(entry, finder)), tracked(entries, "files"))
-    print(f"{write_store(out, chain.from_iterable(found))} faces from {len(entries)} files")
+    done = build_face_store(entries, out, finder, frames, lambda rest: tracked(rest, "files"))
+    for failure in done.failures:
+        tell(f"cannot use {failure}")
+    if done.empty:
+        tell(f"{done.empty} files had no usable face, or none that differs from the original")
+    print(f"{done.faces} faces from {len(entries)} files")
+    return 1 if done.failures else 0

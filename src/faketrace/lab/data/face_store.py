@@ -1,40 +1,59 @@
 """Finding the faces of a manifest's files once, for the detector's training."""
 
-from collections.abc import Iterator
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
 
-from faketrace.arrays import Pixels
-from faketrace.faces.crops import Window, resize
-from faketrace.faces.finder import Face, FaceFinder
+from faketrace.errors import MediaError
+from faketrace.faces.finder import FaceFinder
+from faketrace.lab.data.labelled_faces import labelled_faces
 from faketrace.lab.data.manifest import Entry
-from faketrace.lab.data.store import Picture, face_rows
-from faketrace.media import open_media, read_pixels
+from faketrace.lab.data.store import Picture, StoreWriter
+from faketrace.lab.parallel import thread_map
 
-_SEARCH_SIDE_PX = 128  # only the largest face is wanted
-_CONTEXT_SCALE = 1.3
-_MAX_SIDE_PX = 400
-_FRAMES_A_VIDEO = 8
+_COMMIT_EVERY_S = 5.0
 
 
-def main_faces(entry: Entry, finder: FaceFinder) -> Iterator[Picture]:
-    """The largest face of a still, or of several frames of a video, with a little context."""
-    with entry.reading(), open_media(entry.path) as media:
-        stride = max(1, media.count() // _FRAMES_A_VIDEO)
-        for index, frame in enumerate(media.frames()):
-            if index % stride == 0 and (faces := finder.find(frame.pixels, _SEARCH_SIDE_PX)):
-                aligned = entry.original if media.kind == "image" else None
-                yield _cut(entry, frame.pixels, faces[0], read_pixels(aligned) if aligned else None)
+@dataclass(frozen=True)
+class Extraction:
+    faces: int
+    empty: int
+    """Files that gave no face."""
+    failures: list[str]
 
 
-def _cut(entry: Entry, pixels: Pixels, face: Face, original: Pixels | None) -> Picture:
-    window = Window.inside(face.box, _CONTEXT_SCALE, pixels.shape)
-    side = min(round(window.side), _MAX_SIDE_PX)
-    rows = face_rows(window.from_picture(face.box.reshape(2, 2)).reshape(1, 4) * side)
-    rows["landmarks"] = window.from_picture(face.landmarks) * side
-    if original is not None:
-        original = (
-            resize(window.view(original), side, side) if original.shape == pixels.shape else None
-        )
-    crop = resize(window.view(pixels), side, side)
-    return Picture(
-        crop, rows, entry.source, entry.group, entry.split, entry.label == "fake", original
-    )
+def build_face_store(
+    entries: Sequence[Entry],
+    out: Path,
+    finder: FaceFinder,
+    frames: int,
+    progress: Callable[[Sequence[Entry]], Iterable[Entry]] = iter,
+) -> Extraction:
+    """Cut out the faces of `entries` on all cores. Called again after a stop, it goes on."""
+
+    def extract(entry: Entry) -> list[Picture] | str:
+        try:
+            return labelled_faces(entry, finder, frames)
+        except (MediaError, OSError) as error:
+            return f"{entry.path}: {error}"
+
+    job = hashlib.sha256(repr((entries, frames)).encode()).hexdigest()
+    with closing(StoreWriter(out, job)) as writer:
+        notes = writer.notes = writer.notes or {"done": 0, "empty": 0, "failures": []}
+        writer.commit()
+        committed = time.monotonic()
+        for found in thread_map(extract, progress(entries[notes["done"] :])):
+            if isinstance(found, str):
+                notes["failures"].append(found)
+            else:
+                notes["empty"] += not found
+                for picture in found:
+                    writer.add(picture)
+            notes["done"] += 1
+            if time.monotonic() - committed >= _COMMIT_EVERY_S:
+                writer.commit()
+                committed = time.monotonic()
+        return Extraction(writer.finish(), notes["empty"], notes["failures"])

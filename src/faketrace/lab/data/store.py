@@ -1,7 +1,10 @@
 """Decoded pictures and their faces in one memory-mapped folder, so that training never decodes."""
 
 import json
+import os
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,8 +15,10 @@ from numpy.typing import NDArray
 from faketrace.arrays import Floats, Pixels
 from faketrace.errors import DataError
 from faketrace.faces.mesh import VERTICES
+from faketrace.files import replacing
 
 FORMAT_VERSION = 1
+_GROWING = ("pixels.bin", "pictures.part", "faces.part")
 
 Rows: TypeAlias = NDArray[Any]
 Indices: TypeAlias = NDArray[np.intp]
@@ -58,29 +63,78 @@ class Picture:
     original: Pixels | None = None
 
 
+def is_store(folder: Path) -> bool:
+    return (folder / "store.json").exists()
+
+
+class StoreWriter:
+    """Adds pictures to a new store. One that was interrupted goes on from its last `commit`."""
+
+    def __init__(self, folder: Path, job: str = "") -> None:
+        """`job` names the work, so that a different one cannot be resumed by mistake."""
+        if is_store(folder):
+            raise DataError(f"{folder} already holds a store; name a new folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._journal = folder, folder / "unfinished.json"
+        saved: dict[str, Any] = {"job": job, "sizes": [0] * len(_GROWING), "notes": {}}
+        if job and self._journal.exists():
+            saved = json.loads(self._journal.read_bytes())
+        if saved["job"] != job:
+            raise DataError(f"{folder} holds part of a store of other files; name a new folder")
+        self._job = job
+        self.notes: dict[str, Any] = saved["notes"]
+        """The caller's record of its progress, saved with each commit."""
+        self._files = [(folder / name).open("ab") for name in _GROWING]
+        for file, size in zip(self._files, saved["sizes"], strict=True):
+            file.truncate(size)
+            file.seek(size)
+
+    def add(self, p: Picture) -> None:
+        pixels, pictures, faces = self._files
+        first = faces.tell() // FACE.itemsize
+        span, aligned = (first, first + len(p.faces)), p.original is not None
+        row = (pixels.tell(), p.pixels.shape, span, p.source, p.group, p.split, p.fake, aligned)
+        pictures.write(np.array([row], _PICTURE).tobytes())
+        faces.write(p.faces.tobytes())
+        pixels.write(p.pixels.tobytes())
+        if p.original is not None:
+            pixels.write(p.original.tobytes())
+
+    def commit(self) -> None:
+        for file in self._files:
+            file.flush()
+            os.fsync(file.fileno())
+        sizes = [file.tell() for file in self._files]
+        with replacing(self._journal) as draft:
+            draft.write_text(json.dumps({"job": self._job, "sizes": sizes, "notes": self.notes}))
+
+    def close(self) -> None:
+        for file in self._files:
+            file.close()
+
+    def finish(self) -> int:
+        """Make the store readable, and return how many pictures it holds."""
+        self.close()
+        _, pictures, faces = (self._folder / name for name in _GROWING)
+        rows = np.fromfile(pictures, _PICTURE)
+        if not len(rows):
+            self._journal.unlink(missing_ok=True)
+            raise DataError("no usable pictures were found")
+        np.save(self._folder / "pictures.npy", rows)
+        np.save(self._folder / "faces.npy", np.fromfile(faces, FACE))
+        with replacing(self._folder / "store.json") as draft:
+            draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
+        for path in (pictures, faces, self._journal):
+            path.unlink(missing_ok=True)
+        return len(rows)
+
+
 def write_store(folder: Path, pictures: Iterable[Picture]) -> int:
     """Write a new store and return how many pictures it holds."""
-    if (folder / "store.json").exists():
-        raise DataError(f"{folder} already holds a store; name a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    rows, faces, count = [], [np.zeros(0, FACE)], 0
-    with (folder / "pixels.bin").open("wb") as file:
-        for p in pictures:
-            span, aligned = (count, count + len(p.faces)), p.original is not None
-            rows.append(
-                (file.tell(), p.pixels.shape, span, p.source, p.group, p.split, p.fake, aligned)
-            )
-            file.write(p.pixels.tobytes())
-            if p.original is not None:
-                file.write(p.original.tobytes())
-            faces.append(p.faces)
-            count = span[1]
-    if not rows:
-        raise DataError("no usable pictures were found")
-    np.save(folder / "pictures.npy", np.array(rows, _PICTURE))
-    np.save(folder / "faces.npy", np.concatenate(faces))
-    (folder / "store.json").write_text(json.dumps({"format_version": FORMAT_VERSION}))
-    return len(rows)
+    with closing(StoreWriter(folder)) as writer:
+        for picture in pictures:
+            writer.add(picture)
+        return writer.finish()
 
 
 class Store:
@@ -101,6 +155,11 @@ class Store:
         layers = self._pixels[offset : offset + (1 + aligned) * shape.prod()].reshape(-1, *shape)
         faces = self.faces[span[0] : span[1]]
         return Picture(layers[0], faces, source, group, split, fake, layers[1] if aligned else None)
+
+    def sources(self, fake: bool) -> dict[str, int]:
+        """The number of real or fake `train` pictures in each source that has some."""
+        rows = self.pictures
+        return Counter(rows["source"][(rows["split"] == "train") & (rows["fake"] == fake)].tolist())
 
     def where(self, split: str, source: str, fake: bool | None = None) -> Indices:
         rows = self.pictures

@@ -1,0 +1,1 @@
+"""From a dataset as its authors distribute it to a manifest."""
