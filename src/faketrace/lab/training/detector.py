@@ -35,7 +35,7 @@ class DetectorObjective(Objective):
         parts = [batch] if self.recipe.schedule.frozen_statistics else part_twins(batch)
         losses, accuracies = zip(*(self._losses(part, step) for part in parts), strict=True)
         self.measures = {"accuracy": sum(accuracies) / len(parts)}
-        return {name: sum(own[name] for own in losses) / len(parts) for name in losses[0]}
+        return {name: torch.stack([own[name] for own in losses]).mean() for name in losses[0]}
 
     def _losses(self, batch: dict[str, Tensor], step: int) -> tuple[dict[str, Tensor], float]:
         """And the accuracy."""
