@@ -4,10 +4,13 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from support import EXAMPLES
 
 from faketrace import Scanner
+from faketrace.bundle import open_bundles
 from faketrace.errors import DataError
-from faketrace.lab.calibrate import Sample, fit
+from faketrace.lab.calibrate import Sample, fit, read_samples
+from faketrace.lab.data.manifest import Entry
 
 
 def samples(fake, mean, count, detail_px=100):
@@ -41,6 +44,14 @@ def test_too_few_faces_or_reversed_labels_are_refused():
         fit(samples(False, 0, 299) + samples(True, 2, 50))
     with pytest.raises(DataError, match="does not score"):
         fit(samples(False, 2, 300) + samples(True, 0, 50))
+
+
+def test_frames_of_one_video_are_one_face_and_a_bad_file_is_named(tmp_path):
+    columns = {"label": "real", "source": "s", "group": "g", "split": "val", "video": "v"}
+    paths = [EXAMPLES / "astronaut.png"] * 3 + [tmp_path / "gone.png"]
+    found, failures = read_samples([Entry(path=path, **columns) for path in paths], open_bundles())
+    assert (len(found), len(failures)) == (1, 1)
+    assert "gone.png" in failures[0]
 
 
 def test_calibrating_a_copy_of_the_shipped_detector_needs_no_extra(tmp_path, astronaut, edited):

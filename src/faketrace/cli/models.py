@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,8 @@ def train(
     settings = adapt(read_recipe(recipe), opened, source or (), steps, batch_size)
     from faketrace.lab.training import loop
 
+    # Torch takes a 1 x 1 kernel's two equivalent memory layouts for different ones.
+    warnings.filterwarnings("ignore", "Grad strides do not match")
     command = f"faketrace train {Path(recipe).name} STORE RUN --processes {processes}"
     given: list[tuple[str, object]] = [("source", name) for name in source or ()]
     given += [("steps", steps), ("batch-size", batch_size), ("weights", weights and weights.name)]
@@ -100,6 +103,7 @@ def calibrate(
     calibration = calibrating.fit(samples)
     if is_new:
         detector = detector.copy_to(bundle)
+        tell(f"{bundle} is new, and now holds a copy of {detector.card.name}")
     detector.write(CALIBRATION, calibration.model_dump_json() + "\n")
     print(calibration.error_rates(FALSE_ALARM_RATE))
     raise typer.Exit(1 if failures else 0)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,25 @@ def read_samples(
 ) -> tuple[list[Sample], list[str]]:
     """The faces of `entries`, and the errors of those files that cannot be read."""
     examiner = Examiner(bundles, Hardware(threads=1))
-    found = list(thread_map(partial(_samples, examiner, degraded_share), entries))
-    samples = [sample for own in found if isinstance(own, list) for sample in own]
-    return samples, [error for error in found if isinstance(error, str)]
+    found = thread_map(lambda entry: (entry, _samples(examiner, degraded_share, entry)), entries)
+    samples, failures = [], []
+    videos: dict[object, list[Sample]] = defaultdict(list)
+    for entry, own in found:
+        if isinstance(own, MediaError):
+            failures.append(f"{entry.path}: {own}")
+        elif entry.video:
+            videos[entry.video, entry.label] += own[:1]
+        else:
+            samples += own
+    return samples + [_merged(frames) for frames in videos.values() if frames], failures
+
+
+def _merged(frames: Sequence[Sample]) -> Sample:
+    """Frames of one track are one face, as the scanner judges them."""
+    return frames[0]._replace(
+        raw_score=round(fmean(frame.raw_score for frame in frames), 3),
+        detail_px=median(frame.detail_px for frame in frames),
+    )
 
 
 def fit(samples: Sequence[Sample]) -> Calibration:
@@ -106,7 +122,7 @@ def _logistic_fit(samples: Sequence[Sample]) -> list[float]:
     return line.tolist()
 
 
-def _samples(examiner: Examiner, degraded_share: float, entry: Entry) -> list[Sample] | str:
+def _samples(examiner: Examiner, degraded_share: float, entry: Entry) -> list[Sample] | MediaError:
     """A sample for each track. In a fake file only the main face is taken to be the fake one."""
     seed = seed_of(entry)
     rng = np.random.default_rng([seed, 1])
@@ -116,17 +132,12 @@ def _samples(examiner: Examiner, degraded_share: float, entry: Entry) -> list[Sa
                 media = Treated(media, rng.choice(TREATMENTS), seed)
             tracks = examiner.examine(media).tracks
     except MediaError as error:
-        return f"{entry.path}: {error}"
+        return error
     fake = entry.label == "fake"
     if fake:
         tracks = sorted(tracks, key=lambda track: -sum(s.side_px for s in track))[:1]
-    return [
-        Sample(
-            entry.source,
-            fake,
-            round(float(np.mean([reading.raw_score for reading in readings])), 3),
-            float(np.median([reading.detail_px for reading in readings])),
-        )
+    found = (
+        [Sample(entry.source, fake, r.raw_score, r.detail_px) for s in track if (r := s.reading)]
         for track in tracks
-        if (readings := [sighting.reading for sighting in track if sighting.reading])
-    ]
+    )
+    return [_merged(frames) for frames in found if frames]

@@ -10,6 +10,7 @@ import numpy as np
 
 from faketrace.arrays import Pixels
 from faketrace.detection.detector import is_large_enough
+from faketrace.errors import MediaError
 from faketrace.faces import boxes
 from faketrace.faces.crops import Window, resize
 from faketrace.faces.finder import Face, FaceFinder
@@ -70,7 +71,10 @@ def _frames(entry: Entry, count: int) -> Iterator[tuple[Pixels, Pixels | None]]:
         every_frame = count > media.count()
         originals: Iterator[Frame] = iter(())
         if entry.original:
-            source = stack.enter_context(open_media(entry.original))
+            try:
+                source = stack.enter_context(open_media(entry.original))
+            except MediaError as error:
+                raise MediaError(f"its original, {entry.original}: {error}") from error
             # Equal lengths are sampled alike; otherwise any frame may be the one needed.
             originals = source.frames(every_frame or source.count(True) != media.count(True))
         total = media.count(every_frame)

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 
 from faketrace.arrays import Floats, Pixels
+from faketrace.errors import MediaError
 from faketrace.faces.crops import Window, resize
 from faketrace.lab.data import degrade
 from faketrace.lab.data.manifest import Entry
@@ -72,6 +73,13 @@ class Treated(Media):
         return self._media.count(every_frame)
 
     def frames(self, every_frame: bool = False) -> Iterator[Frame]:
+        try:
+            yield from self._frames(every_frame)
+        except av.FFmpegError as error:
+            raise MediaError(f"{self._treatment} cannot be applied: {error.strerror}") from error
+        self.covered_s, self.damage = self._media.covered_s, self._media.damage
+
+    def _frames(self, every_frame: bool) -> Iterator[Frame]:
         crf = _CRFS.get(self._treatment)
         if crf and self.kind == "video":
             with open_media(encode_h264(self._media.frames(every_frame=True), crf)) as coded:
@@ -80,7 +88,6 @@ class Treated(Media):
             for frame in self._media.frames(every_frame):
                 pixels = as_video_frame(frame.pixels, crf) if crf else self._changed(frame.pixels)
                 yield replace(frame, pixels=pixels)
-        self.covered_s, self.damage = self._media.covered_s, self._media.damage
 
     def _changed(self, pixels: Pixels) -> Pixels:
         whole = np.array([0, 0, *pixels.shape[1::-1]], np.float32)
