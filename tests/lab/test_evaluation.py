@@ -84,7 +84,7 @@ FILES = [entry("/d/real/a.jpg", "real"), entry("/d/fake/a.jpg", "fake"), entry("
 @pytest.mark.parametrize(
     "text",
     [
-        "path,score\n/d/real/a.jpg,0.25\nfake/a.jpg,\nb.mp4,0.75\nother.jpg,1\n",
+        "path,score\n/d/real/a.jpg,0.25\nfake/a.jpg,\nd/b.mp4,0.75\nother/b.mp4,1\n",
         "\ufeffFilename;Probability\r\nC:\\x\\real\\a.jpg;0,25\r\nb.mp4;50%\r\nb.mp4;1\r\nz;0\r\n",
     ],
 )
@@ -97,7 +97,8 @@ def test_predictions_as_tools_write_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("a.jpg,0.5", "line 2: a.jpg fits several"),
+        ("a.jpg,0.5", "a.jpg fits several"),
+        ("x/b.mp4,0\ny/b.mp4,1", "the same file"),
         ("b.mp4,3.2", "not a number from 0"),
         ("b.mp4,0,93", "more cells"),
         ("c.jpg,0.5", "no score for any"),

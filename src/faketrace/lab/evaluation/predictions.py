@@ -29,19 +29,29 @@ def read_predictions(
     for entry in manifest:
         for ending in _endings(entry.path.absolute().as_posix()):
             endings[ending].add(entry.path)
-    wanted = {entry.path for entry in entries}
-    scores, strangers = defaultdict(list), 0
+    named: dict[str, list[float | None]] = defaultdict(list)
     for place, row in read_rows(path, ("path", "score"), _ALIASES, exact=True):
         if "path" not in row:
             raise DataError(f"{place}: the path is missing")
-        files = next((endings[e] for e in _endings(row["path"]) if e in endings), set())
-        strangers += not files
+        named[row["path"]].append(_score(row.get("score", ""), place))
+
+    wanted = {entry.path for entry in entries}
+    fits = {name: next((e for e in _endings(name) if e in endings), ()) for name in named}
+    owners: dict[Path, str] = {}
+    strangers = 0
+    for name, ending in sorted(fits.items(), key=lambda fit: -len(fit[1])):
+        files = endings[ending]
         if len(files) > 1 and files & wanted:
-            raise DataError(f"{place}: {row['path']} fits several files; give more of its path")
-        if (score := _score(row.get("score", ""), place)) is not None:
-            for file in files:
-                scores[file].append(score)
-    if not scores.keys() & wanted:
+            raise DataError(f"{path}: {name} fits several files; give more of its path")
+        # A namesake from outside the manifest must not pass for another frame of the file.
+        rivals = [
+            rival for file in files & wanted if (rival := owners.setdefault(file, name)) != name
+        ]
+        if rivals and fits[rivals[0]] == ending:
+            raise DataError(f"{path}: {rivals[0]} and {name} fit the same file equally well")
+        strangers += len(named[name]) * (not files or bool(rivals))
+    scores = {file: [s for s in named[name] if s is not None] for file, name in owners.items()}
+    if not any(scores.values()):
         raise DataError(f"{path} has no score for any of the {len(entries)} files chosen")
     found = [(entry, scores.get(entry.path, [])) for entry in entries]
     outcomes = [
