@@ -13,7 +13,7 @@ PHOTO = EXAMPLES / "astronaut.png"
 
 
 def test_text_gives_verdict_evidence_error_rates_and_limits():
-    done = run_cli("scan", EXAMPLES, "--false-alarm-rate", 0.05)
+    done = run_cli("scan", EXAMPLES)
     assert done.returncode == 0
     text = " ".join(done.stdout.split())
     for phrase in (

@@ -25,22 +25,16 @@ def test_the_examples(name):
     (face,) = result.faces
     assert (result.status, result.kind) == ("ok", "image")
     if "edited" in name:
-        assert result.verdict != "no_evidence" and face.likelihood_ratio > 10
+        assert result.verdict == "manipulated" and face.likelihood_ratio > 10
     else:
-        assert result.verdict != "manipulated" and face.likelihood_ratio < 10
+        assert result.verdict == "no_evidence" and face.likelihood_ratio < 1
     assert ScanResult.model_validate_json(result.model_dump_json()) == result
     with pytest.raises(pydantic.ValidationError):
         result.verdict = "no_evidence"
 
 
-@pytest.fixture(scope="module")
-def keen_scanner():
-    """The example's edit scores just under the default threshold."""
-    return Scanner(false_alarm_rate=0.1)
-
-
-def test_each_face_gets_its_own_answer(keen_scanner, astronaut, edited):
-    result = keen_scanner.scan(np.hstack([astronaut, edited]))
+def test_each_face_gets_its_own_answer(scanner, astronaut, edited):
+    result = scanner.scan(np.hstack([astronaut, edited]))
     left, right = sorted(result.faces, key=lambda face: face.box)
     assert (result.verdict, left.verdict, right.verdict) == (
         "manipulated",
@@ -84,9 +78,9 @@ def test_a_folder_gives_a_list_in_which_a_bad_file_is_one_row(tmp_path):
     ]
 
 
-def test_a_fake_passage_in_a_long_video_is_found(keen_scanner, astronaut, edited, tmp_path):
+def test_a_fake_passage_in_a_long_video_is_found(scanner, astronaut, edited, tmp_path):
     frames = [(edited if 80 <= i < 88 else astronaut)[:256, 96:352] for i in range(120)]
-    result = keen_scanner.scan(write_video(tmp_path / "a.mp4", frames, rate=2))
+    result = scanner.scan(write_video(tmp_path / "a.mp4", frames, rate=2))
     assert (result.kind, result.verdict, result.frames_analysed) == ("video", "manipulated", 61)
     (segment,) = (segment for face in result.faces for segment in face.segments)
     assert (segment.start_s, segment.end_s) == pytest.approx((40, 44), abs=1)
@@ -143,7 +137,8 @@ def test_the_shipped_models_fit_their_budget():
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("source", "floor"), [("dfdc", 0.85), ("ffpp-deepfakes", 0.95), ("openforensics", 0.95)]
+    ("source", "floor"),
+    [("dfdc", 0.93), ("ffpp-deepfakes", 0.99), ("openforensics", 0.98), ("stylegan2", 0.82)],
 )
 def test_shipped_weights_on_real_deepfakes(source, floor):
     entries = select(read_manifest(SHARED / "manifest.csv"), "val", [source], limit=300)

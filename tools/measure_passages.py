@@ -1,6 +1,7 @@
 """Splice three seconds of a fake into five minutes of its looped original, and scan both films.
 
-Then scan all the source's authentic clips joined into one.
+Only fakes that are called manipulated on their own are used. Then scan all
+the source's authentic clips joined into one.
 """
 
 import argparse
@@ -41,11 +42,7 @@ def splice(scanner: Scanner, pair: tuple[Entry, Entry]) -> list[str]:
     located = times_s and (
         max(abs(min(times_s) - _START_S), abs(max(times_s) - _START_S - _PASSAGE_S)) <= 1.5
     )
-    alone = scanner.scan(pair[1].path).verdict
-    return [
-        *findings,
-        f"spliced film: {result.verdict}{', located' * bool(located)} (the fake alone: {alone})",
-    ]
+    return [*findings, f"spliced film: {result.verdict}{', located' * bool(located)}"]
 
 
 def main() -> None:
@@ -58,8 +55,13 @@ def main() -> None:
     args = parser.parse_args()
     entries = select(read_manifest(args.manifest), args.split, [args.source])
     reals, fakes = ({e.group: e for e in entries if e.label == label} for label in ("real", "fake"))
-    pairs = [(reals[group], fakes[group]) for group in sorted(reals.keys() & fakes)][: args.pairs]
     scanner = Scanner(model=args.model, threads=1)
+    caught = (
+        (reals[group], fakes[group])
+        for group in sorted(reals.keys() & fakes)
+        if scanner.scan(fakes[group].path).verdict == "manipulated"
+    )
+    pairs = list(islice(caught, args.pairs))
     findings = Counter(chain.from_iterable(thread_map(partial(splice, scanner), pairs)))
     for finding, count in sorted(findings.items()):
         print(count, finding)

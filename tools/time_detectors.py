@@ -63,7 +63,7 @@ def main() -> None:
         "EfficientNet-B4, 380 px": _plain("efficientnet_b4", 380),
         "`paper`": _detector("paper"),
         "`paper` with DenseNet layers": _detector("paper", texture_block="dense"),
-        "Shipped": _detector("laptop-long"),
+        "Shipped": _detector("laptop-webcam"),
     }
     print("| Network | Parameters | Inference, ms a face | Training, s a 1,000 | MB a picture |")
     print("|---" * 5 + "|")

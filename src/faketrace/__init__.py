@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from faketrace.results import FaceResult, ScanResult
     from faketrace.scanner import Scanner, scan
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["FaceResult", "FaketraceError", "ScanResult", "Scanner", "scan"]
 
 _MODULES = {

@@ -1,6 +1,8 @@
 """From the detector's raw score to a likelihood ratio, a threshold and its error rates."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -12,6 +14,7 @@ from faketrace.results import ErrorRates, Frozen
 
 _MIN_EXCEEDING = 3  # a threshold set by a face or two would be an accident
 _MAX_FALSE_ALARM_RATE = 0.2
+_CONFIDENCE = 0.95
 MIN_AUTHENTIC_FACES = round(_MIN_EXCEEDING / FALSE_ALARM_RATE)
 
 Scores = Annotated[list[FiniteFloat], Field(min_length=1)]
@@ -55,16 +58,32 @@ class Band(Frozen):
 
     def threshold(self, false_alarm_rate: float) -> float:
         """The raw score that keeps to the rate overall and in each source large enough to tell."""
-        cuts = [
-            sorted(scores)[-1 - allowed]
-            for scores in (self.pooled, *self.authentic.values())
-            if (allowed := int(len(scores) * false_alarm_rate + 1e-9)) >= _MIN_EXCEEDING
-        ]
-        # Sources drop out as the rate falls, so carry the default threshold along the tail too.
-        if false_alarm_rate < FALSE_ALARM_RATE:
-            stricter = self.handicap(FALSE_ALARM_RATE / false_alarm_rate)
-            cuts.append(self.threshold(FALSE_ALARM_RATE) + stricter)
-        return max([*cuts, self.raw_score(1)])
+        sets = (self.pooled, *self.authentic.values())
+        return max([self.raw_score(1), *_cuts(sets, false_alarm_rate)])
+
+
+def _cuts(sets: Iterable[Sequence[float]], rate: float) -> list[float]:
+    return [
+        sorted(scores)[-1 - allowed]
+        for scores in sets
+        if (allowed := int(len(scores) * rate + 1e-9)) >= _MIN_EXCEEDING
+    ]
+
+
+def _alarming(sets: Iterable[Sequence[float]], rate: float) -> Iterator[float]:
+    """A set too small to show that a rate is kept can still show that it is not.
+
+    These cuts leave no set with more false alarms than chance explains.
+    """
+    for scores in sets:
+        count = len(scores)
+        exactly, at_most = (1 - rate) ** count, 0.0
+        for allowed, score in enumerate(sorted(scores, reverse=True)):
+            at_most += exactly
+            if at_most >= _CONFIDENCE:
+                yield score
+                break
+            exactly *= (count - allowed) / (allowed + 1) * rate / (1 - rate)
 
 
 class Calibration(Frozen):
@@ -90,17 +109,33 @@ class Calibration(Frozen):
                 f"the false-alarm rate must lie between {math.ceil(lowest * 1e4) / 1e4:g} and "
                 f"{_MAX_FALSE_ALARM_RATE}: this model was calibrated on {count} authentic faces"
             )
-        return [band.threshold(false_alarm_rate) for band in self.bands]
+        found = np.array([band.threshold(false_alarm_rate) for band in self.bands])
+        # An easy source can hide a hard one that is spread thinly over the bands.
+        margins = self._margins(found).values()
+        found += max([0, *_cuts(margins, false_alarm_rate), *_alarming(margins, false_alarm_rate)])
+        # Sources drop out as the rate falls, so carry the default thresholds along the tail too.
+        if false_alarm_rate < FALSE_ALARM_RATE:
+            stricter = [band.handicap(FALSE_ALARM_RATE / false_alarm_rate) for band in self.bands]
+            found = np.maximum(found, np.add(self.thresholds(FALSE_ALARM_RATE), stricter))
+        return found.round(6).tolist()
+
+    def _margins(self, thresholds: Iterable[float]) -> dict[str, list[float]]:
+        """By source, how far each authentic face lies above its band's threshold."""
+        margins = defaultdict(list)
+        for band, threshold in zip(self.bands, thresholds, strict=True):
+            for source, scores in band.authentic.items():
+                margins[source] += [raw - threshold for raw in scores]
+        return margins
 
     def error_rates(self, false_alarm_rate: float) -> ErrorRates:
-        cuts = list(zip(self.bands, self.thresholds(false_alarm_rate), strict=True))
-        alarms = np.concatenate([np.greater(band.pooled, cut) for band, cut in cuts])
+        thresholds = self.thresholds(false_alarm_rate)
+        cuts = list(zip(self.bands, thresholds, strict=True))
         caught = np.concatenate([np.greater(band.manipulated, cut) for band, cut in cuts])
-        worst = max(
-            float(np.greater(scores, cut).mean()) * (len(scores) >= MIN_AUTHENTIC_FACES)
-            for band, cut in cuts
-            for scores in (band.pooled, *band.authentic.values())
-        )
+        by_band = [np.greater(band.pooled, cut) for band, cut in cuts]
+        by_source = [np.greater(margins, 0) for margins in self._margins(thresholds).values()]
+        alarms = np.concatenate(by_band)
+        telling = [own for own in (*by_band, *by_source) if len(own) >= MIN_AUTHENTIC_FACES]
+        worst = max(float(own.mean()) for own in (alarms, *telling))
         return ErrorRates(
             false_alarm_rate=round(float(alarms.mean()), 4),
             worst_false_alarm_rate=round(worst, 4),

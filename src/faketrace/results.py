@@ -60,7 +60,7 @@ class ErrorRates(Frozen):
 
     false_alarm_rate: float
     worst_false_alarm_rate: float
-    """In the hardest source and quality that has enough faces to tell."""
+    """In the hardest source or band of quality that has enough faces to tell."""
     detection_rate: float
     authentic_faces: int
     manipulated_faces: int

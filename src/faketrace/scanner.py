@@ -25,7 +25,7 @@ AnyPath: TypeAlias = str | os.PathLike[str]
 
 _NOT_CHECKED = (
     "anything outside faces",
-    "kinds of fake that the model is not shown to catch: wholly generated images, "
+    "kinds of fake that the model is not shown to catch: most wholly generated images, "
     "lip-sync and reenactment, and retouching by hand",
 )
 

@@ -45,7 +45,7 @@ def video(*tracks, seconds, complete=True):
 def test_the_threshold_keeps_to_the_rate_in_every_source():
     assert BAND.threshold(0.01) == 2
     assert BAND.threshold(0.05) == 1.6
-    assert BAND.threshold(0.005) == pytest.approx(2 + 0.5 * math.log(2))
+    assert CALIBRATION.thresholds(0.005) == pytest.approx([2 + 0.5 * math.log(2)])
     harder = BAND.authentic | {"b": [0.0] * 296 + [3, 4, 5, 6]}
     assert BAND.model_copy(update={"authentic": harder}).threshold(0.01) == 3
     assert (JUDGE.error_rates.false_alarm_rate, JUDGE.error_rates.detection_rate) == (0.01, 0.75)
@@ -81,6 +81,20 @@ def test_a_poor_face_is_judged_by_its_own_band():
     low, high = (still(sighting(3.9, detail_px=px), judge=judge).faces[0] for px in (79, 80))
     assert (low.verdict, high.verdict) == ("inconclusive", "manipulated")
     assert low.likelihood_ratio < 3 < 40 < high.likelihood_ratio
+
+
+def test_a_hard_source_keeps_to_the_rate_though_no_band_has_much_of_it():
+    authentic = {"easy": [0.0] * 800 + [1.0] * 20, "hard": [0.0] * 146 + [2, 3, 4, 5]}
+    bands = [BAND.model_copy(update={"authentic": authentic, "from_px": px}) for px in (0, 80)]
+    assert bands[0].threshold(0.01) == 1
+    assert Calibration(bands=bands).thresholds(0.01) == [4, 4]
+
+
+@pytest.mark.parametrize(("calm", "threshold"), [(1, 5), (50, 2)])
+def test_a_small_source_counts_when_chance_cannot_explain_its_false_alarms(calm, threshold):
+    authentic = BAND.authentic | {"new": [0.0] * calm + [5.0]}
+    calibration = Calibration(bands=[BAND.model_copy(update={"authentic": authentic})])
+    assert calibration.thresholds(0.01) == pytest.approx([threshold], abs=0.02)
 
 
 def test_a_version_1_calibration_opens_whole():
@@ -129,6 +143,13 @@ def test_a_short_passage_is_found_with_its_times():
     assert judgement.verdict == "manipulated"
     assert [(s.start_s, s.end_s) for s in face.segments] == [(99.5, 102.5)]
     assert (face.time_s, len(face.frames)) == (100, 300)
+
+
+def test_a_passage_that_only_length_excuses_is_inconclusive_with_its_times():
+    scores = dict.fromkeys(range(3000), -3) | dict.fromkeys((100, 101, 102), 2.1)
+    (face,) = video(scores, seconds=3000).faces
+    assert (face.verdict, "so many frames" in face.reason) == ("inconclusive", True)
+    assert [(s.start_s, s.end_s) for s in face.segments] == [(99.5, 102.5)]
 
 
 def test_one_wild_frame_accuses_nobody():

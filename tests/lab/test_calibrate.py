@@ -34,6 +34,13 @@ def test_qualities_get_their_own_bands_where_there_are_faces_enough():
     assert low.threshold(0.01) > high.threshold(0.01)
 
 
+def test_a_track_is_calibrated_by_its_best_passage():
+    frames = tuple((float(second), 9.0 if second < 3 else -3.0) for second in range(12))
+    track = Sample("film", False, 0.0, 100, frames)
+    (band,) = fit([track, *samples(False, 0, 400), *samples(True, 3, 100)]).bands
+    assert band.authentic["film"] == pytest.approx([9 - band.handicap(2)], abs=0.6)
+
+
 def test_classes_that_do_not_overlap_get_a_finite_line():
     (band,) = fit(samples(False, -20, 300) + samples(True, 20, 5)).bands
     assert 0 < band.slope < 1

@@ -10,7 +10,7 @@ from faketrace.lab.networks.agda import agda
 from faketrace.lab.networks.artifact_perception import artifact_anchors, detection_loss
 from faketrace.lab.networks.attention import RegionalIndependenceLoss, attention_pool
 from faketrace.lab.networks.condense import CondenseLayer, LearnedGroupConv, compact, condense
-from faketrace.lab.networks.detector import MultiAttentionDetector
+from faketrace.lab.networks.detector import Detection, MultiAttentionDetector
 from faketrace.lab.networks.retinaface import Proposals, retinaface_losses
 from faketrace.lab.networks.texture_enhancement import texture_residual
 from faketrace.lab.recipe import read_recipe
@@ -147,6 +147,14 @@ def test_the_detector_runs_on_any_backbone(recipe, backbone, side):
     assert out.attended.attention.shape == (1, 4, math.ceil(side / 16), math.ceil(side / 16))
     assert [branch.logits.shape for branch in out.artifacts] == [(1, 166, 2)] * 2
     assert out.logits.isfinite().all()
+
+
+def test_looking_generated_keeps_its_order_but_never_gives_strong_odds():
+    odds = Detection(
+        torch.full((3,), -20.0), torch.zeros(3), synthesis=torch.tensor([-5, 3, 9.0])
+    ).odds()
+    assert odds[0] == pytest.approx(-5, abs=0.01)
+    assert odds[1] < odds[2] < math.log(5)
 
 
 def test_the_cpu_detours_leave_gradients_unchanged():

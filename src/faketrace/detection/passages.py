@@ -1,6 +1,7 @@
 """Adding up a track's frames: over its whole length, and over short passages."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,10 @@ class Passage:
     first: int
     last: int
     """Indices into the track's scored frames, both included."""
+    level: float
+    """Its raw score."""
     evidence: float
-    """The passage's raw score, discounted for being one of many."""
+    """That, discounted for being one of many."""
 
 
 def chances(frames: int, in_passage: int) -> float:
@@ -31,7 +34,7 @@ def chances(frames: int, in_passage: int) -> float:
 
 def passages(times_s: Floats, raw: Floats, band: Band) -> list[Passage]:
     """The whole track, followed by every run of at least two seconds and three frames."""
-    found = [Passage(0, len(raw) - 1, float(raw.mean()))]
+    found = [Passage(0, len(raw) - 1, float(raw.mean()), float(raw.mean()))]
     ends = np.searchsorted(times_s, times_s + 0.9 * _PASSAGE_S)
     for first, end in enumerate(ends.tolist()):
         last = max(end, first + MIN_FRAMES - 1)
@@ -40,23 +43,25 @@ def passages(times_s: Floats, raw: Floats, band: Band) -> list[Passage]:
         span = raw[first : last + 1]
         # The median keeps one blurred or half-covered frame from carrying a passage.
         level = float(min(span.mean(), np.median(span)))
-        found.append(Passage(first, last, level - band.handicap(chances(len(raw), len(span)))))
+        found.append(
+            Passage(first, last, level, level - band.handicap(chances(len(raw), len(span))))
+        )
     return found
 
 
 def flagged_runs(
-    found: list[Passage], raw: Floats, bar: float, neutral: float
+    found: list[Passage], raw: Floats, is_flagged: Callable[[Passage], bool], neutral: float
 ) -> list[tuple[int, int]]:
-    """First and last indices of the stretches that passages above `bar` cover.
+    """First and last indices of the stretches that flagged passages cover.
 
     Each is trimmed and grown to the neighbouring frames that score above `neutral`.
     """
     covered = np.zeros(len(raw), bool)
     whole, *short = found
     for passage in short:
-        covered[passage.first : passage.last + 1] |= passage.evidence > bar
+        covered[passage.first : passage.last + 1] |= is_flagged(passage)
     high = raw > neutral
-    if whole.evidence > bar:
+    if is_flagged(whole):
         covered |= high
     # A single low frame between high ones does not split a stretch.
     high[1:-1] |= high[:-2] & high[2:]

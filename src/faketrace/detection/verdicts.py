@@ -1,13 +1,22 @@
 """From raw scores to a verdict for each face and for the file."""
 
 from dataclasses import dataclass
+from enum import Enum
+from functools import partial
 
 import numpy as np
 
 from faketrace.calibration import Band, Calibration
 from faketrace.detection.detector import MIN_FACE_PX
 from faketrace.detection.examiner import Examination, Sighting, Track
-from faketrace.detection.passages import MIN_FRAMES, chances, flagged_runs, passages, segments
+from faketrace.detection.passages import (
+    MIN_FRAMES,
+    Passage,
+    chances,
+    flagged_runs,
+    passages,
+    segments,
+)
 from faketrace.results import FaceResult, FrameScore, PartScore, Verdict
 
 _PROMINENT_SHARE = 0.5  # of the largest face's side
@@ -62,8 +71,9 @@ class Judge:
 
         found = passages(np.array([s.time_s for s in scored]), raw, band)
         best = max(found, key=lambda passage: passage.evidence)
-        fleeting = _is_fleeting(scored, times_s)
-        verdict, reason = _verdict(best.evidence, handicap, threshold, suspicion, fleeting)
+        finding = partial(_finding, handicap, threshold, suspicion)
+        strongest = max(map(finding, found), key=list(_Finding).index)
+        verdict, reason = _verdict(strongest, _is_fleeting(scored, times_s))
         key = best.first + int(raw[best.first : best.last + 1].argmax())
         suspect = verdict != "no_evidence"
         face = FaceResult(
@@ -81,8 +91,8 @@ class Judge:
             ),
         )
         if covered_s is not None:
-            bar = (threshold if verdict == "manipulated" else suspicion) + handicap
-            runs = flagged_runs(found, raw, bar, band.raw_score(1)) if suspect else []
+            shown = {strongest} if verdict == "manipulated" else {*_Finding} - {_Finding.NOTHING}
+            runs = flagged_runs(found, raw, lambda p: finding(p) in shown, band.raw_score(1))
             stretches = [[s.time_s for s in scored[first : last + 1]] for first, last in runs]
             in_time = {
                 "time_s": scored[key].time_s,
@@ -93,18 +103,32 @@ class Judge:
         return face, band.score(best.evidence - handicap)
 
 
-def _verdict(
-    evidence: float, handicap: float, threshold: float, suspicion: float, fleeting: bool
-) -> tuple[Verdict, str]:
-    if evidence - handicap > threshold:
-        if fleeting:
-            return "inconclusive", "the face scores high, but in too few frames to rely on"
-        return "manipulated", "the face shows traces of manipulation"
-    if evidence > threshold:
-        return "inconclusive", "the face scores high, but among so many faces one may by chance"
-    if evidence - handicap > suspicion:
-        return "inconclusive", "the traces found also occur in unedited faces"
-    return "no_evidence", "no traces of manipulation were found"
+class _Finding(Enum):
+    """In rising order of strength."""
+
+    NOTHING = "no traces of manipulation were found"
+    WEAK = "the traces found also occur in unedited faces"
+    ONE_OF_MANY_PASSAGES = "a passage scores high, but among so many frames one may by chance"
+    ONE_OF_MANY_FACES = "the face scores high, but among so many faces one may by chance"
+    STRONG = "the face shows traces of manipulation"
+
+
+def _finding(handicap: float, threshold: float, suspicion: float, passage: Passage) -> _Finding:
+    if passage.evidence - handicap > threshold:
+        return _Finding.STRONG
+    if passage.evidence > threshold:
+        return _Finding.ONE_OF_MANY_FACES
+    if passage.level > threshold:
+        return _Finding.ONE_OF_MANY_PASSAGES
+    return _Finding.WEAK if passage.evidence - handicap > suspicion else _Finding.NOTHING
+
+
+def _verdict(finding: _Finding, fleeting: bool) -> tuple[Verdict, str]:
+    if finding is not _Finding.STRONG:
+        return "no_evidence" if finding is _Finding.NOTHING else "inconclusive", finding.value
+    if fleeting:
+        return "inconclusive", "the face scores high, but in too few frames to rely on"
+    return "manipulated", finding.value
 
 
 def _is_fleeting(sightings: list[Sighting], times_s: list[float]) -> bool:

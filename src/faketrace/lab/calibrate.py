@@ -1,5 +1,6 @@
 """Fitting a detector's calibration on validation files, through the scanning code."""
 
+import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +12,7 @@ import numpy as np
 from faketrace.bundle import Bundle, Role
 from faketrace.calibration import MIN_AUTHENTIC_FACES, Band, Calibration
 from faketrace.detection.examiner import Examiner
+from faketrace.detection.passages import passages
 from faketrace.errors import DataError, MediaError
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.evaluation.robustness import TREATMENTS, Treated, seed_of
@@ -30,6 +32,8 @@ class Sample(NamedTuple):
     fake: bool
     raw_score: float
     detail_px: float
+    frames: tuple[tuple[float, float], ...] = ()
+    """Of a video's track: times in seconds, and raw scores."""
 
 
 def read_samples(
@@ -53,7 +57,7 @@ def read_samples(
 def _merged(frames: Sequence[Sample]) -> Sample:
     """Frames of one track are one face, as the scanner judges them."""
     return frames[0]._replace(
-        raw_score=round(fmean(frame.raw_score for frame in frames), 3),
+        raw_score=_rounded_up(fmean(frame.raw_score for frame in frames)),
         detail_px=median(frame.detail_px for frame in frames),
     )
 
@@ -74,7 +78,25 @@ def fit(samples: Sequence[Sample]) -> Calibration:
     members = defaultdict(list)
     for sample in samples:
         members[starts[bisect_right(starts, sample.detail_px) - 1]].append(sample)
-    return Calibration(bands=[_band(start, members[start]) for start in starts])
+    bands = []
+    for start in starts:
+        # A track is judged by its best passage, and discounting passages needs a first fit.
+        draft = _band(start, members[start])
+        bands.append(_band(start, [_as_judged(sample, draft) for sample in members[start]]))
+    return Calibration(bands=bands)
+
+
+def _as_judged(sample: Sample, band: Band) -> Sample:
+    if not sample.frames:
+        return sample
+    times_s, raw = np.array(sample.frames).T
+    best = max(passage.evidence for passage in passages(times_s, raw, band))
+    return sample._replace(raw_score=_rounded_up(best))
+
+
+def _rounded_up(raw: float) -> float:
+    """So that the face which sets a threshold does not itself exceed it."""
+    return math.ceil(raw * 1000) / 1000
 
 
 def _is_enough(samples: Sequence[Sample]) -> bool:
@@ -136,8 +158,10 @@ def _samples(examiner: Examiner, degraded_share: float, entry: Entry) -> list[Sa
     fake = entry.label == "fake"
     if fake:
         tracks = sorted(tracks, key=lambda track: -sum(s.side_px for s in track))[:1]
-    found = (
-        [Sample(entry.source, fake, r.raw_score, r.detail_px) for s in track if (r := s.reading)]
-        for track in tracks
-    )
-    return [_merged(frames) for frames in found if frames]
+    samples = []
+    for track in tracks:
+        if scored := [(s.time_s, s.reading) for s in track if s.reading]:
+            each = [Sample(entry.source, fake, r.raw_score, r.detail_px) for _, r in scored]
+            frames = tuple((time_s, reading.raw_score) for time_s, reading in scored)
+            samples.append(_merged(each)._replace(frames=frames))
+    return samples

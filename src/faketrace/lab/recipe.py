@@ -122,6 +122,8 @@ class DetectorRecipe(_Recipe):
     blends: Blends
     other_authentic_share: Share = 0.0
     """Of fakes with no original in the store, those paired with a face from `blends.sources`."""
+    webcam_share: Share = 0.0
+    """Of all pairs, those made to look like a poor video call."""
     generated_sources: tuple[str, ...] = ()
     """Sources whose fakes are generated whole, and so have no edited region."""
     label_noise: dict[str, Share] = {}

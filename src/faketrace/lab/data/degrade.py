@@ -155,6 +155,21 @@ def repost(pixels: Pixels, rng: Generator) -> Pixels:
     return pixels
 
 
+def webcam(pixels: Pixels, rng: Generator) -> Pixels:
+    """A small face in flat light, denoised and streamed, which leaves it as smooth as a swap."""
+    gain = rng.uniform(0.4, 1)
+    pixels = saturate(pixels, rng.uniform(0.6, 1.1))
+    pixels = tone(pixels, gain * rng.uniform(0.95, 1.05, 3), lift=rng.uniform(0, 130) * (1 - gain))
+    side = min(pixels.shape[0], round(log_uniform(rng, 60, 170)))
+    pixels = blur(resize(pixels, side, side), rng.uniform(0.1, 0.9))
+    if rng.random() < 0.6:
+        pixels = smooth_skin(pixels, rng.uniform(6, 25), int(rng.choice([5, 7])))
+    if rng.random() < 0.4:
+        pixels = sharpen(pixels, rng.uniform(0.3, 1.2))
+    drift = (int(rng.integers(-2, 3)), int(rng.integers(-2, 3)))
+    return video_compress(pixels, "libx264", int(rng.integers(20, 35)), drift)
+
+
 def caption(pixels: Pixels, rng: Generator) -> Pixels:
     """Text across a face crop, bare or on a band: an edit, but no manipulation of the face."""
     pixels, side = pixels.copy(), pixels.shape[0]

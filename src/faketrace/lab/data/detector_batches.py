@@ -11,7 +11,7 @@ from faketrace.faces import boxes
 from faketrace.faces.crops import Window, resize
 from faketrace.lab.data import blends
 from faketrace.lab.data.batches import Batch, Batches, pick, stack
-from faketrace.lab.data.degrade import repost
+from faketrace.lab.data.degrade import repost, webcam
 from faketrace.lab.data.store import Indices, Picture, Store
 from faketrace.lab.recipe import DetectorRecipe
 
@@ -119,7 +119,8 @@ class DetectorBatches(Batches):
         window = Window.inside(np.hstack([middle - reach / 2, middle + reach / 2]), 1, pixels.shape)
         mirror = rng.random() < 0.5
         side = self._recipe.side_px
-        crop = resize(repost(np.ascontiguousarray(window.view(pixels)), rng), side, side)
+        treat = webcam if rng.random() < self._recipe.webcam_share else repost
+        crop = resize(treat(np.ascontiguousarray(window.view(pixels)), rng), side, side)
         padded = np.zeros((_MAX_BOXES, 4), np.float32)
         padded[: len(found)] = window.boxes_from_picture(found).clip(0, 1)
         if mirror:

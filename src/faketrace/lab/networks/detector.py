@@ -14,7 +14,7 @@ from faketrace.lab.networks.artifact_perception import (
 )
 from faketrace.lab.networks.attention import attention_pool
 from faketrace.lab.networks.layers import Backbone, conv_block, even_exposure
-from faketrace.lab.networks.synthesis import SynthesisHead
+from faketrace.lab.networks.synthesis import SynthesisHead, restrained
 from faketrace.lab.networks.texture_enhancement import TextureEnhancement
 from faketrace.lab.recipe import Architecture
 
@@ -37,7 +37,9 @@ class Detection(NamedTuple):
 
     def odds(self) -> Tensor:
         """(B,): log odds of either."""
-        return self.logits if self.synthesis is None else self.logits.logaddexp(self.synthesis)
+        if self.synthesis is None:
+            return self.logits
+        return self.logits.logaddexp(restrained(self.synthesis))
 
 
 class DetectorNetwork(nn.Module, ABC):

@@ -1,10 +1,22 @@
 """Telling wholly generated faces, which have no seam for the rest of the detector to find."""
 
+import math
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 _PULL = 0.5
 _DROPOUT = 0.2
+_MAX_LOG_ODDS = math.log(5)
+
+
+def restrained(logits: Tensor) -> Tensor:
+    """The same order, under a soft ceiling.
+
+    Some flawless real portraits look generated, so this head may raise suspicion but not accuse.
+    """
+    return _MAX_LOG_ODDS - F.softplus(_MAX_LOG_ODDS - logits)
 
 
 class SynthesisHead(nn.Module):
