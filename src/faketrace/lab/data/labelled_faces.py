@@ -26,6 +26,7 @@ _CONTEXT_SCALE = 1.3
 _MAX_SIDE_PX = 400
 _SAME_S = 0.005
 _MIN_CHANGE = 1.0  # grey levels by which a manipulated face differs more than its surroundings
+_MAX_CODEC_NOISE = 4.0  # a rim that differs more was redrawn too
 
 
 @dataclass(frozen=True)
@@ -107,4 +108,5 @@ def _change(crop: Pixels, original: Pixels) -> float:
     first, second = (resize(pixels, 32, 32) for pixels in (crop, original))
     difference = cv2.absdiff(first, second).mean(axis=2)
     rim = np.concatenate([difference[:3].ravel(), difference[:, [0, 1, 2, -3, -2, -1]].ravel()])
-    return float(np.quantile(difference[8:26, 9:23], 0.9) - np.quantile(rim, 0.9))
+    noise = min(float(np.quantile(rim, 0.9)), _MAX_CODEC_NOISE)
+    return float(np.quantile(difference[8:26, 9:23], 0.9)) - noise

@@ -157,4 +157,7 @@ def deepfakebench(tree: Tree) -> list[Entry]:
             continue
         one = replace(tree, root=root, frames=True)
         entries += [*ffpp(one), *celebdf(one), *(dfdc(one) if root == tree.root else ())]
+    used = {entry.path.relative_to(tree.root).parts[0] for entry in entries}
+    if unused := sorted({folder.name for folder in tree.root.glob("*/")} - used):
+        tree.leave_out(len(unused), f"folders that gave no frames: {', '.join(unused)}")
     return entries
