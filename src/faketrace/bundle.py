@@ -55,8 +55,12 @@ class Bundle:
             raise BundleError(f"{self.folder / GRAPH} is damaged: its hash is not the card's")
         return graph
 
+    @property
+    def is_calibrated(self) -> bool:
+        return (self.folder / CALIBRATION).exists()
+
     def calibration(self) -> Calibration:
-        if not (self.folder / CALIBRATION).exists():
+        if not self.is_calibrated:
             raise BundleError(f"{self.folder} is not calibrated; run `faketrace calibrate` on it")
         return _parse(Calibration, self.folder / CALIBRATION)
 
@@ -66,7 +70,7 @@ class Bundle:
 
     def info(self) -> ModelInfo:
         path = self.folder / CALIBRATION
-        digest = hashlib.sha256(_read(path)).hexdigest() if path.exists() else None
+        digest = hashlib.sha256(_read(path)).hexdigest() if self.is_calibrated else None
         card = self.card
         return ModelInfo(
             role=card.role, name=card.name, sha256=card.sha256, calibration_sha256=digest

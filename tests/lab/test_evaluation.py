@@ -157,6 +157,14 @@ def test_evaluate_writes_figures_plots_and_scores_that_it_can_read_back(labelled
     assert run_cli("evaluate", labelled, "--split=test", "--output", tmp_path).returncode == 2
 
 
+def test_an_uncalibrated_detector_gets_figures_but_no_verdicts(labelled, tmp_path):
+    open_bundles()["detector"].copy_to(tmp_path)
+    done = run_cli("evaluate", labelled, "--split=test", "--format=json", "--model", tmp_path)
+    (figures,) = json.loads(done.stdout)["sets"]
+    assert (figures["per_file"]["auc"]["value"], figures["labels"]["fake"]["verdicts"]) == (1, {})
+    assert not (tmp_path / "calibration.json").exists()
+
+
 def test_groups_that_the_model_was_trained_on_are_refused_or_skipped(tmp_path):
     photo = shutil.copy(EXAMPLES / "astronaut.png", tmp_path)
     groups = [min(open_bundles()["detector"].groups()), "new"]

@@ -91,9 +91,9 @@ def _of_scanner(
 ) -> tuple["Evaluation", list["Outcome"]]:
     from faketrace.bundle import open_bundles
     from faketrace.lab.data.manifest import held_out
+    from faketrace.lab.evaluation import scanning
     from faketrace.lab.evaluation.figures import Evaluation, summarise
     from faketrace.lab.evaluation.robustness import TREATMENTS
-    from faketrace.lab.evaluation.scanning import UNTREATED, datasets_in_training, scan_entries
     from faketrace.scanner import Scanner
 
     bundles = open_bundles(model or ())
@@ -104,13 +104,20 @@ def _of_scanner(
         notes.append(f"{skipped} files were left out: the model was trained on their groups.")
     if known := sum(entry.group in trained for entry in kept):
         notes.append(f"{known} unseen files are of people or scenes that the model was trained on.")
-    scanner = Scanner(model=model, false_alarm_rate=rate, threads=1)
-    treated = scan_entries(tracked(kept, "files"), scanner, TREATMENTS if robustness else ())
-    outcomes = treated.pop(UNTREATED)
+    files, treatments = tracked(kept, "files"), TREATMENTS if robustness else ()
+    if bundles["detector"].is_calibrated:
+        scanner = Scanner(model=model, false_alarm_rate=rate, threads=1)
+        treated = scanning.scan_entries(files, scanner, treatments)
+    else:
+        treated = scanning.scan_uncalibrated(files, bundles, treatments)
+        notes.append(
+            "The detector is not calibrated: scores are its own, and there are no verdicts."
+        )
+    outcomes = treated.pop(scanning.UNTREATED)
     evaluation = Evaluation(
         models=tuple(bundle.info() for bundle in bundles.values()),
-        false_alarm_rate=rate,
-        sets=summarise(outcomes, datasets_in_training(kept, bundles["detector"])),
+        false_alarm_rate=rate if bundles["detector"].is_calibrated else None,
+        sets=summarise(outcomes, scanning.datasets_in_training(kept, bundles["detector"])),
         robustness=[row for name, own in treated.items() for row in summarise(own, treatment=name)],
         notes=notes,
     )

@@ -75,7 +75,7 @@ def _robustness(figures: SetFigures) -> dict[str, str]:
     row = {"set": _name(figures), "after": figures.treatment}
     row["AUC"] = _interval(figures.per_file.auc) if figures.per_file else ""
     for label, tally in figures.labels.items():
-        shown = _VERDICTS[: 2 if label == "real" else 1]
+        shown = _VERDICTS[: 2 if label == "real" else 1] if tally.verdicts else ()
         row |= {f"{label}: {v}": f"{tally.verdicts.get(v, 0)}/{tally.files}" for v in shown}
         row[f"{label}: no score"] = str(tally.unscored)
     return row

@@ -1,12 +1,16 @@
 """Outcomes from our own scanner."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from faketrace.bundle import Bundle
+from faketrace.bundle import CALIBRATION, Bundle, Role
+from faketrace.calibration import Band, Calibration
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.evaluation.outcomes import Outcome
 from faketrace.lab.evaluation.robustness import Treated, seed_of
@@ -15,6 +19,7 @@ from faketrace.media import open_media
 from faketrace.scanner import Scanner
 
 UNTREATED = ""
+_UNCALIBRATED_MAX_ODDS = 20_000
 
 
 def scan_entries(
@@ -36,6 +41,23 @@ def _scan(scanner: Scanner, treatments: Sequence[str], entry: Entry) -> dict[str
         with open_media(entry.path) as media:
             results[treatment] = scanner.scan(Treated(media, treatment, seed_of(entry), box))
     return {treatment: Outcome.of(entry, result) for treatment, result in results.items()}
+
+
+def scan_uncalibrated(
+    entries: Iterable[Entry], bundles: Mapping[Role, Bundle], treatments: Sequence[str] = ()
+) -> dict[str, list[Outcome]]:
+    """`scan_entries` with the network's own probabilities as scores, and so with no verdicts."""
+    spread = [0.0] * _UNCALIBRATED_MAX_ODDS
+    line = Band(slope=1, intercept=0, tail=1, authentic={"": spread}, manipulated=spread)
+    with TemporaryDirectory() as folder:
+        detector = bundles["detector"].copy_to(Path(folder))
+        detector.write(CALIBRATION, Calibration(bands=[line]).model_dump_json())
+        folders = [bundle.folder for bundle in {**bundles, "detector": detector}.values()]
+        scanner = Scanner(model=folders, threads=1)
+    return {
+        treatment: [replace(outcome, verdict=None) for outcome in outcomes]
+        for treatment, outcomes in scan_entries(entries, scanner, treatments).items()
+    }
 
 
 def datasets_in_training(entries: Iterable[Entry], detector: Bundle) -> dict[str, bool]:
