@@ -104,7 +104,7 @@ def run_variant(args: argparse.Namespace, base: DetectorRecipe, name: str) -> di
     rows, row = store.pictures, {"Variant": name}
     for source in args.source:
         chosen = store.where("val", source)
-        scores, _ = _read(network, [_crop(store[index], base) for index in chosen])
+        scores, _ = _read(network, [_crop(store[index], base) for index in chosen.tolist()])
         found = measure(rows["fake"][chosen], scores, rows["group"][chosen].tolist())
         assert found, f"{source} needs both labels in val"
         row[f"{source} AUC"], row[f"{source} ACC"] = (
@@ -114,7 +114,7 @@ def run_variant(args: argparse.Namespace, base: DetectorRecipe, name: str) -> di
     for source in args.people:
         chosen = np.flatnonzero((rows["source"] == source) & ~rows["fake"])
         named = probe_identity(
-            network, [_crop(store[i], base) for i in chosen], rows["group"][chosen]
+            network, [_crop(store[i], base) for i in chosen.tolist()], rows["group"][chosen]
         )
         row[f"Identity read, {source}"] = _percent(named)
     row["Pictures/s"] = f"{json.loads((run / 'pace.json').read_text()):.0f}"

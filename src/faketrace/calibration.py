@@ -121,7 +121,7 @@ class Calibration(Frozen):
 
     def _margins(self, thresholds: Iterable[float]) -> dict[str, list[float]]:
         """By source, how far each authentic face lies above its band's threshold."""
-        margins = defaultdict(list)
+        margins: dict[str, list[float]] = defaultdict(list)
         for band, threshold in zip(self.bands, thresholds, strict=True):
             for source, scores in band.authentic.items():
                 margins[source] += [raw - threshold for raw in scores]
