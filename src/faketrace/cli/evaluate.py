@@ -97,7 +97,8 @@ def _of_scanner(
     from faketrace.scanner import Scanner
 
     bundles = open_bundles(model or ())
-    trained = bundles["detector"].groups()
+    detector = bundles["detector"]
+    trained = detector.groups()
     kept = held_out(entries, trained, skip)
     notes = []
     if skipped := len(entries) - len(kept):
@@ -105,7 +106,7 @@ def _of_scanner(
     if known := sum(entry.group in trained for entry in kept):
         notes.append(f"{known} unseen files are of people or scenes that the model was trained on.")
     files, treatments = tracked(kept, "files"), TREATMENTS if robustness else ()
-    if bundles["detector"].is_calibrated:
+    if detector.is_calibrated:
         scanner = Scanner(model=model, false_alarm_rate=rate, threads=1)
         treated = scanning.scan_entries(files, scanner, treatments)
     else:
@@ -116,8 +117,8 @@ def _of_scanner(
     outcomes = treated.pop(scanning.UNTREATED)
     evaluation = Evaluation(
         models=tuple(bundle.info() for bundle in bundles.values()),
-        false_alarm_rate=rate if bundles["detector"].is_calibrated else None,
-        sets=summarise(outcomes, scanning.datasets_in_training(kept, bundles["detector"])),
+        false_alarm_rate=rate if detector.is_calibrated else None,
+        sets=summarise(outcomes, scanning.datasets_in_training(kept, detector.card, trained)),
         robustness=[row for name, own in treated.items() for row in summarise(own, treatment=name)],
         notes=notes,
     )

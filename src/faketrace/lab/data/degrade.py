@@ -145,7 +145,7 @@ def repost(pixels: Pixels, rng: Generator) -> Pixels:
     if rng.random() < 0.08:
         pixels = (caption if rng.random() < 0.5 else sticker)(pixels, rng)
     codec = rng.random()
-    drift = (int(rng.integers(-2, 3)), int(rng.integers(-2, 3)))
+    drift = _drift_px(rng)
     if codec < 0.22:
         pixels = video_compress(pixels, "libx264", round(rng.triangular(18, 25, 44)), drift)
     elif codec < 0.3:
@@ -166,7 +166,7 @@ def webcam(pixels: Pixels, rng: Generator) -> Pixels:
         pixels = smooth_skin(pixels, rng.uniform(6, 25), int(rng.choice([5, 7])))
     if rng.random() < 0.4:
         pixels = sharpen(pixels, rng.uniform(0.3, 1.2))
-    drift = (int(rng.integers(-2, 3)), int(rng.integers(-2, 3)))
+    drift = _drift_px(rng)
     return video_compress(pixels, "libx264", int(rng.integers(20, 35)), drift)
 
 
@@ -196,6 +196,10 @@ def sticker(pixels: Pixels, rng: Generator) -> Pixels:
         dot = round(radius * 0.15)
         cv2.circle(pixels, (round(x), round(y)), dot, _paint(rng).tolist(), -1, cv2.LINE_AA)
     return pixels
+
+
+def _drift_px(rng: Generator) -> tuple[int, int]:
+    return int(rng.integers(-2, 3)), int(rng.integers(-2, 3))
 
 
 def _paint(rng: Generator) -> NDArray[np.int64]:

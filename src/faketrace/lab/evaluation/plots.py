@@ -27,9 +27,10 @@ def plot_curves(outcomes: Iterable[Outcome], folder: Path) -> None:
         fake, scores, _ = per_file(found)
         if fake.any() and not fake.all():
             ranking = Ranking(fake, scores)
+            counts = ranking.counts()
             names.append(f"{source}, {split}")
-            lines += roc.plot(*ranking.roc(ranking.counts()))
-            reliability.plot(*ranking.reliability(ranking.counts())[1:], marker="o")
+            lines += roc.plot(*ranking.roc(counts))
+            reliability.plot(*ranking.reliability(counts)[1:], marker="o")
     for axes, name in ((roc, "roc.png"), (reliability, "reliability.png")):
         axes.plot([0, 1], [0, 1], **_DIAGONAL)
         _save(axes, lines, names, folder / name)
@@ -43,12 +44,13 @@ def plot_tsne(entries: Sequence[Entry], features: Floats, folder: Path) -> None:
     axes = _axes("t-SNE of the classifier's input")
     axes.set(xticks=[], yticks=[])
     names, marks = [], []
-    for number, source in enumerate(sorted({entry.source for entry in entries})):
+    sources = sorted({entry.source for entry in entries})
+    for number, source in enumerate(sources):
         for label, marker in (("real", "."), ("fake", "x")):
             own = np.array([(entry.source, entry.label) == (source, label) for entry in entries])
             if own.any():
                 names.append(f"{source}, {label}")
-                colour = f"C{number}" if len({e.source for e in entries}) > 1 else None
+                colour = f"C{number}" if len(sources) > 1 else None
                 marks.append(axes.scatter(*points[own].T, s=16, c=colour, marker=marker, lw=0.8))
     _save(axes, marks, names, folder / "tsne.png")
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from faketrace.bundle import CALIBRATION, Bundle, Role
+from faketrace.bundle import CALIBRATION, Bundle, Card, Role
 from faketrace.calibration import Band, Calibration
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.evaluation.outcomes import Outcome
@@ -60,10 +60,12 @@ def scan_uncalibrated(
     }
 
 
-def datasets_in_training(entries: Iterable[Entry], detector: Bundle) -> dict[str, bool]:
+def datasets_in_training(
+    entries: Iterable[Entry], card: Card, trained: set[str]
+) -> dict[str, bool]:
     """By source: whether the recipe names it, or a group trained on has the same `dataset/`."""
-    named = detector.card.recipe.get("sources")
-    prefixes = {group.partition("/")[0] for group in detector.groups()}
+    named = card.recipe.get("sources")
+    prefixes = {group.partition("/")[0] for group in trained}
     found: dict[str, bool] = defaultdict(bool)
     for entry in entries:
         found[entry.source] |= entry.group.partition("/")[0] in prefixes or (
