@@ -8,7 +8,8 @@ from PIL.PngImagePlugin import PngInfo
 
 from faketrace.bundle import open_bundles
 from faketrace.faces.finder import ROLES, FaceFinder
-from faketrace.lab.data.blends import Portrait, part_swap
+from faketrace.lab.data.blends import part_swap
+from faketrace.lab.data.compositing import Portrait
 from faketrace.media import read_pixels
 from faketrace.runtime import Hardware
 

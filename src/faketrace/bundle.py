@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self, TypeAlias, TypeVar, get_args
+from typing import Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, JsonValue, PositiveFloat, PositiveInt, ValidationError
 
@@ -13,9 +13,12 @@ from faketrace.errors import BundleError, explain
 from faketrace.files import replacing
 from faketrace.results import Frozen, ModelInfo
 
-Role: TypeAlias = Literal["finder", "landmarks", "detector"]
+Role: TypeAlias = Literal["finder", "landmarks", "detector", "stylemap", "diffusion", "quality"]
 
+SCAN_ROLES: tuple[Role, ...] = ("finder", "landmarks", "detector")
+LAB_ROLES: tuple[Role, ...] = ("stylemap", "diffusion", "quality")
 SHIPPED = Path(__file__).with_name("models")
+LAB_WEIGHTS = Path(__file__).with_name("lab") / "weights"
 CARD = "card.json"
 GRAPH = "model.onnx"
 GROUPS = "groups.txt"
@@ -93,7 +96,7 @@ class Bundle:
 
 
 def open_bundles(
-    folders: Iterable[Path] = (), roles: Iterable[Role] = get_args(Role)
+    folders: Iterable[Path] = (), roles: Iterable[Role] = SCAN_ROLES
 ) -> dict[Role, Bundle]:
     """A bundle for each of `roles`: the one in `folders` that has the role, or the shipped one."""
     given: dict[Role, Bundle] = {}
@@ -101,7 +104,15 @@ def open_bundles(
         bundle = Bundle.open(folder)
         if given.setdefault(bundle.card.role, bundle) is not bundle:
             raise BundleError(f"two of the models given have the role '{bundle.card.role}'")
-    return {role: given.get(role) or Bundle.open(SHIPPED / role) for role in roles}
+    bundles = {role: given.get(role) or _shipped(role) for role in roles}
+    if idle := given.keys() - bundles.keys() - set(SCAN_ROLES):
+        role = min(idle)
+        raise BundleError(f"{given[role].folder} is a {role} model, which has no use here")
+    return bundles
+
+
+def _shipped(role: Role) -> Bundle:
+    return Bundle.open((LAB_WEIGHTS if role in LAB_ROLES else SHIPPED) / role)
 
 
 def _read(path: Path) -> bytes:

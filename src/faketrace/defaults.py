@@ -1,3 +1,4 @@
 """Defaults that the command line shows, kept apart so that `--help` imports nothing heavy."""
 
 FALSE_ALARM_RATE = 0.01
+MIN_QUALITY = 0.5

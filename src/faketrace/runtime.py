@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import onnxruntime as ort
+from numpy.typing import NDArray
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
@@ -59,3 +60,12 @@ class Network:
             for i in range(0, len(pictures), _BATCH)
         ]
         return [np.concatenate(output) for output in zip(*parts, strict=True)]
+
+    def one(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        """The outputs for one example of a graph with several inputs; no batch axis on either."""
+        batch = {name: values[None] for name, values in inputs.items()}
+        return [output[0] for output in self._session.run(self._outputs, batch)]
+
+    def shape_of(self, name: str) -> list[int]:
+        """Of one example of an input."""
+        return next(found.shape[1:] for found in self._session.get_inputs() if found.name == name)

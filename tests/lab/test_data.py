@@ -5,6 +5,7 @@ from support import difference
 from faketrace.errors import DataError
 from faketrace.faces import boxes, mesh
 from faketrace.lab.data import blends, degrade
+from faketrace.lab.data.compositing import Portrait
 from faketrace.lab.data.detector_batches import DetectorBatches
 from faketrace.lab.data.finder_batches import FinderBatches
 from faketrace.lab.data.manifest import read_manifest
@@ -14,9 +15,7 @@ from faketrace.lab.recipe import BUILT_IN, read_recipe
 
 @pytest.fixture(scope="module")
 def portraits(finder, astronaut, hopper):
-    return [
-        blends.Portrait(pixels, finder.find(pixels)[0].landmarks) for pixels in (astronaut, hopper)
-    ]
+    return [Portrait(pixels, finder.find(pixels)[0].landmarks) for pixels in (astronaut, hopper)]
 
 
 def assert_changed_only_near_its_boxes(blend, reach_px):
@@ -56,9 +55,7 @@ def test_the_multi_scale_swap_takes_the_most_dissimilar_window(portraits):
     )
     for seed in range(6):
         rng = np.random.default_rng(seed)
-        blend = blends.multi_scale_swap(
-            blends.Portrait(fake, portraits[0].landmarks), original, rng
-        )
+        blend = blends.multi_scale_swap(Portrait(fake, portraits[0].landmarks), original, rng)
         assert_changed_only_near_its_boxes(blend, 8)
 
 

@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 from support import run_cli
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from faketrace.bundle import open_bundles
+from faketrace.bundle import LAB_WEIGHTS, open_bundles
 from faketrace.errors import DataError
 from faketrace.faces.crops import resize
 from faketrace.faces.proposals import Proposer
@@ -20,7 +20,6 @@ from faketrace.lab.training.adapting import adapt
 from faketrace.lab.training.detector import cross_entropy, part_twins
 from faketrace.lab.training.loop import train
 from faketrace.lab.training.roles import build_objective
-from faketrace.lab.training.weights import SHIPPED
 from faketrace.runtime import Hardware, Network
 
 
@@ -178,7 +177,7 @@ def test_fine_tuning_starts_from_the_shipped_weights_and_keeps_their_groups(face
     expected = open_bundles()["detector"].groups() | {"a", "b"}
     assert set(runs.read_record(tmp_path / "first").groups) == expected
 
-    shipped = load_file(SHIPPED / "detector.safetensors")
+    shipped = load_file(LAB_WEIGHTS / "detector.safetensors")
     tuned = load_file(tmp_path / "first" / "checkpoint.safetensors")
     moved = {
         k for k, v in shipped.items() if not v.float().equal(tuned[f"model.network.{k}"].float())

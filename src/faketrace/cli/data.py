@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from faketrace.cli import options
+from faketrace.cli.chains import chains
 from faketrace.cli.terminal import printable, tell, tracked
 from faketrace.errors import DataError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from faketrace.lab.data.manifest import Entry
 
 app = typer.Typer(help="Prepare training data.", no_args_is_help=True)
+app.command()(chains)
 
 Frames = Annotated[int, typer.Option(min=1, help="Frames to take from each video.")]
 

@@ -14,7 +14,8 @@ from torch.export import Dim
 from faketrace.bundle import CARD, GRAPH, GROUPS, Bundle, Card
 from faketrace.errors import DataError
 from faketrace.lab.networks.condense import compact
-from faketrace.lab.recipe import FinderRecipe, Recipe
+from faketrace.lab.networks.stylemap import STRIDE
+from faketrace.lab.recipe import DiffusionRecipe, FinderRecipe, Recipe, StylemapRecipe
 from faketrace.lab.training import runs
 from faketrace.lab.training.roles import build_objective
 from faketrace.lab.training.weights import save_weights
@@ -27,8 +28,8 @@ class _Prediction(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
-        return self.network.predict(pixels)  # type: ignore[operator]
+    def forward(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        return self.network.predict(**inputs)  # type: ignore[operator]
 
 
 def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
@@ -48,7 +49,7 @@ def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
         name=recipe.name,
         sha256=hashlib.sha256(graph).hexdigest(),
         side_px=recipe.side_px,
-        crop_scale=1.0 if isinstance(recipe, FinderRecipe) else recipe.crop_scale,
+        crop_scale=getattr(recipe, "crop_scale", 1.0),
         terms=recipe.terms,
         command=record.command,
         recipe=recipe.model_dump(mode="json"),
@@ -67,7 +68,7 @@ def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
 def to_onnx(network: nn.Module, recipe: Recipe) -> bytes:
     """The graph of `network.predict`. The finder's takes any size that is a multiple of 32."""
     model = _Prediction(compact(network)).eval()
-    example = torch.zeros(2, recipe.side_px, recipe.side_px, 3, dtype=torch.uint8)
+    example = _example(recipe)
     axes = {0: Dim.DYNAMIC}
     if isinstance(recipe, FinderRecipe):
         axes |= {1: Dim.DYNAMIC, 2: Dim.DYNAMIC}
@@ -75,10 +76,10 @@ def to_onnx(network: nn.Module, recipe: Recipe) -> bytes:
     with torch.no_grad(), warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
             model,
-            (example,),
-            input_names=["pixels"],
+            kwargs={"inputs": example},
+            input_names=list(example),
             output_names=list(model(example)),
-            dynamic_shapes=[axes],
+            dynamic_shapes={"inputs": dict.fromkeys(example, axes)},
             opset_version=18,
             verbose=False,
         )
@@ -87,6 +88,17 @@ def to_onnx(network: nn.Module, recipe: Recipe) -> bytes:
     _drop_provenance(proto.graph)
     _halve_weights(proto.graph)
     return proto.SerializeToString()
+
+
+def _example(recipe: Recipe) -> dict[str, Tensor]:
+    side = recipe.side_px
+    inputs = {"pixels": torch.zeros(2, side, side, 3, dtype=torch.uint8)}
+    if isinstance(recipe, StylemapRecipe):
+        inputs |= {"donor": inputs["pixels"].clone(), "mask": torch.zeros(2, 1, side, side)}
+    elif isinstance(recipe, DiffusionRecipe):
+        noise = torch.zeros(2, recipe.autoencoder.style_channels, side // STRIDE, side // STRIDE)
+        inputs |= {"guide": torch.zeros(2, 2, side, side), "noise": noise}
+    return inputs
 
 
 def _drop_provenance(graph: onnx.GraphProto) -> None:

@@ -1,22 +1,19 @@
 """Training recipes: TOML files in which unknown keys are refused."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     TypeAdapter,
-    ValidationError,
 )
 
-from faketrace.errors import DataError, explain
+from faketrace.errors import DataError
+from faketrace.lab.data.tables import Table, read_toml
 
 BUILT_IN = Path(__file__).with_name("recipes")
 
@@ -24,11 +21,7 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Weights: TypeAlias = dict[str, PositiveFloat]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Schedule(_Table):
+class Schedule(Table):
     steps: PositiveInt
     batch_size: int = Field(ge=2)
     """Pictures a step, over all processes."""
@@ -47,13 +40,11 @@ class Schedule(_Table):
     """Layers that keep their starting weights, such as `backbone.body.blocks.0`."""
 
 
-class _Recipe(_Table):
+class _Recipe(Table):
     name: str
-    backbone: str
     pretrained: bool = True
     from_shipped: bool = False
     """Start from the shipped torch weights of this role."""
-    side_px: int = Field(ge=32)
     schedule: Schedule
     sources: Weights = {}
     """How often each of the store's sources is drawn from. Left out, all that suit are."""
@@ -61,19 +52,24 @@ class _Recipe(_Table):
     """What the training data allows the weights to be used for."""
 
 
-class FinderRecipe(_Recipe):
+class _BackboneRecipe(_Recipe):
+    backbone: str
+    side_px: int = Field(ge=32)
+
+
+class FinderRecipe(_BackboneRecipe):
     role: Literal["finder"]
     width: PositiveInt = Field(multiple_of=4)
 
 
-class LandmarksRecipe(_Recipe):
+class LandmarksRecipe(_BackboneRecipe):
     role: Literal["landmarks"]
     width: PositiveInt
     crop_scale: PositiveFloat
     non_face_share: Share
 
 
-class Architecture(_Table):
+class Architecture(Table):
     attention_maps: PositiveInt = 4
     condense_layers: PositiveInt
     growth: PositiveInt = Field(multiple_of=4)
@@ -89,13 +85,13 @@ class Architecture(_Table):
     texture_block: Literal["condense", "dense"] = "condense"
 
 
-class LossWeights(_Table):
+class LossWeights(Table):
     detection: NonNegativeFloat
     cross_entropy: NonNegativeFloat
     regional: NonNegativeFloat
 
 
-class Agda(_Table):
+class Agda(Table):
     every_steps: NonNegativeInt
     """0 turns it off."""
     shrink: float = Field(0.3, gt=0, le=1)
@@ -103,7 +99,7 @@ class Agda(_Table):
     weight: NonNegativeFloat = 0.5
 
 
-class Blends(_Table):
+class Blends(Table):
     share: Share
     """Of all pairs, those whose fake is made on the fly from an authentic face."""
     sources: Weights = {}
@@ -112,7 +108,7 @@ class Blends(_Table):
     """Of labelled fakes that have an aligned original, those given the multi-scale swap."""
 
 
-class DetectorRecipe(_Recipe):
+class DetectorRecipe(_BackboneRecipe):
     role: Literal["detector"]
     crop_scale: PositiveFloat
     steps_per_epoch: PositiveInt
@@ -130,7 +126,53 @@ class DetectorRecipe(_Recipe):
     """By source, the chance that an unaltered face is labelled fake."""
 
 
-Recipe: TypeAlias = FinderRecipe | LandmarksRecipe | DetectorRecipe
+class StylemapLoss(Table):
+    reconstruction: PositiveFloat
+    perceptual: NonNegativeFloat
+    adversarial: NonNegativeFloat
+    """The size of its gradient, on the scale of `reconstruction`."""
+
+
+class _EditorRecipe(_Recipe):
+    side_px: Literal[256] = 256
+    patch_px: int = Field(ge=32, le=192, multiple_of=32)
+    """The networks are convolutional, and learn from patches of this side."""
+    width: PositiveInt = Field(multiple_of=4)
+
+
+class StylemapRecipe(_EditorRecipe):
+    role: Literal["stylemap"]
+    backbone: str
+    """Gives the perceptual loss its features."""
+    style_channels: PositiveInt
+    loss: StylemapLoss
+
+
+class Autoencoder(Table):
+    width: PositiveInt = Field(multiple_of=4)
+    style_channels: PositiveInt
+    weights: str = ""
+    """A `stylemap` run's torch weights. Left out, the shipped ones."""
+
+
+class DiffusionRecipe(_EditorRecipe):
+    role: Literal["diffusion"]
+    autoencoder: Autoencoder
+    ddim_steps: PositiveInt
+
+
+class QualityRecipe(_BackboneRecipe):
+    role: Literal["quality"]
+
+
+Recipe: TypeAlias = (
+    FinderRecipe
+    | LandmarksRecipe
+    | DetectorRecipe
+    | StylemapRecipe
+    | DiffusionRecipe
+    | QualityRecipe
+)
 RECIPE: TypeAdapter[Recipe] = TypeAdapter(Annotated[Recipe, Field(discriminator="role")])
 
 
@@ -138,13 +180,6 @@ def read_recipe(name: str) -> Recipe:
     """A built-in recipe by name, or a TOML file by path."""
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
     path = built_in.get(name, Path(name))
-    try:
-        return RECIPE.validate_python(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise DataError(
-            f"cannot read the recipe {name} ({error.strerror}); built in: {', '.join(built_in)}"
-        ) from error
-    except ValidationError as error:
-        raise DataError(f"{path}: {explain(error)}") from error
-    except ValueError as error:
-        raise DataError(f"{path} is not UTF-8 TOML: {error}") from error
+    if not path.exists():
+        raise DataError(f"cannot read the recipe {name}; built in: {', '.join(built_in)}")
+    return read_toml(path, RECIPE)

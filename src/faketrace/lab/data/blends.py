@@ -9,8 +9,18 @@ from numpy.random import Generator
 from skimage.metrics import structural_similarity
 
 from faketrace.arrays import Floats, Pixels
-from faketrace.faces import boxes, mesh
+from faketrace.faces import mesh
 from faketrace.lab.data import degrade
+from faketrace.lab.data.compositing import (
+    Portrait,
+    fit_affine,
+    hull,
+    mix,
+    pixel_grid,
+    remap,
+    smooth_field,
+    warp_affine,
+)
 from faketrace.results import Part
 
 _INNER = [index for part, indices in mesh.PARTS.items() if part != "face" for index in indices]
@@ -23,16 +33,6 @@ SWAPPED_PARTS: dict[str, tuple[Part, list[int]]] = {
 }
 """What a part swap can replace, and the landmarks that guide it."""
 _WINDOWS = ((0.18, 0.36), (0.36, 0.54), (0.54, 0.72))  # shares of the face's side
-
-
-@dataclass(frozen=True)
-class Portrait:
-    pixels: Pixels
-    landmarks: Floats
-
-    @property
-    def side_px(self) -> float:
-        return float(boxes.long_side(boxes.bounds(self.landmarks)))
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ def self_blend(face: Portrait, rng: Generator) -> Blend:
     if rng.random() < 0.35:
         source, target = target, source
     mask = _soften(
-        _hull(_face_outline(face, rng), target.shape), face.side_px * rng.uniform(0.008, 0.05)
+        hull(_face_outline(face, rng), target.shape), face.side_px * rng.uniform(0.008, 0.05)
     )
     strength = rng.choice([0.5, 0.75, 1, 1, 1, 1]) if rng.random() < 0.95 else 0.25
-    fake = _mix(_nudged(source, face, rng), target, mask * np.float32(strength))
+    fake = mix(_nudged(source, face, rng), target, mask * np.float32(strength))
     return Blend(target, fake, _box_of(mask)[None])
 
 
@@ -75,10 +75,10 @@ def part_swap(
         part, guide = SWAPPED_PARTS[name]
         moved = _aligned(donors[int(rng.integers(len(donors)))], face, guide, rng)
         if part == "face":
-            mask = _hull(_face_outline(face, rng, inner=True), fake.shape)
+            mask = hull(_face_outline(face, rng, inner=True), fake.shape)
         else:
             margin = mesh.part_margin_px(face.landmarks, part) * rng.uniform(0.7, 1.6)
-            mask = _hull(face.landmarks[guide, :2], fake.shape, margin)
+            mask = hull(face.landmarks[guide, :2], fake.shape, margin)
         if rng.random() < 0.35:
             moved = degrade.lose_detail(moved, rng.uniform(0.4, 0.9))
         fake = _paste(moved, fake, mask, face.side_px, rng)
@@ -90,7 +90,7 @@ def multi_scale_swap(fake: Portrait, original: Pixels, rng: Generator) -> Blend:
     """Dong et al. 2023: paste the fake's most dissimilar window, or its face, onto its original."""
     scale = int(rng.integers(len(_WINDOWS) + 1))
     if scale == len(_WINDOWS):
-        mask = _hull(fake.landmarks[:, :2], original.shape)
+        mask = hull(fake.landmarks[:, :2], original.shape)
     else:
         width, height = (rng.uniform(*_WINDOWS[scale], 2) * fake.side_px).astype(int).tolist()
         x0, y0, x1, y1 = most_dissimilar_window(fake.pixels, original, width, height)
@@ -141,16 +141,10 @@ def _altered(pixels: Pixels, side_px: float, rng: Generator) -> Pixels:
 
 def _nudged(pixels: Pixels, face: Portrait, rng: Generator) -> Pixels:
     """Moved by a few percent and bent a little, as landmarks that do not quite agree would."""
-    height, width = pixels.shape[:2]
-    grid = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).astype(np.float32)
     middle = face.landmarks[:, :2].mean(axis=0)
     knots = rng.normal(0, rng.uniform(0, 0.008), (6, 6, 2)) + rng.uniform(-1, 1, 2) * (0.025, 0.015)
-    bend = cv2.resize(
-        (knots * face.side_px).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
-    )
-    places = (grid - middle) * rng.uniform(0.96, 1.04, 2).astype(np.float32) + middle + bend
-    # Cubic, because the softness of linear resampling alone would give the blend away.
-    return cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    stretched = (pixel_grid(pixels.shape) - middle) * rng.uniform(0.96, 1.04, 2).astype(np.float32)
+    return remap(pixels, stretched + middle + smooth_field(knots * face.side_px, pixels.shape))
 
 
 def _face_outline(face: Portrait, rng: Generator, inner: bool = False) -> Floats:
@@ -175,14 +169,6 @@ def _face_outline(face: Portrait, rng: Generator, inner: bool = False) -> Floats
     return points + rng.normal(0, 0.012 * face.side_px, points.shape)
 
 
-def _hull(points: Floats, shape: tuple[int, ...], margin_px: float = 0) -> Floats:
-    mask = np.zeros(shape[:2], np.uint8)
-    outline = cv2.convexHull(points.round().astype(np.int32))
-    cv2.fillConvexPoly(mask, outline, 1)
-    cv2.polylines(mask, [outline], True, 1, max(1, round(2 * margin_px)))
-    return mask.astype(np.float32)
-
-
 def _soften(mask: Floats, sigma_px: float) -> Floats:
     return degrade.blur(mask, max(sigma_px, 0.5))
 
@@ -192,25 +178,14 @@ def _box_of(mask: Floats) -> Floats:
     return np.array([x, y, x + width, y + height], np.float32)
 
 
-def _mix(source: Pixels, target: Pixels, mask: Floats) -> Pixels:
-    return cv2.blendLinear(source, target, mask, 1 - mask)
-
-
 def _aligned(donor: Portrait, face: Portrait, guide: list[int], rng: Generator) -> Pixels:
     """The donor's picture under the affine map that best lays its `guide` points on the face's."""
-    # All the points count a little: a closed mouth's alone are nearly on one line.
-    weights = np.full((len(face.landmarks), 1), 0.08)
-    weights[guide] = 1
-    source = np.hstack([donor.landmarks[:, :2], np.ones_like(weights)])
-    matrix = np.linalg.lstsq(source * weights, face.landmarks[:, :2] * weights)[0].T
+    matrix = fit_affine(donor.landmarks, face.landmarks, guide)
     if guide is not _INNER:  # a retoucher keeps some of the part's own size and tilt
         middle = face.landmarks[guide, :2].mean(axis=0).tolist()
         slip = cv2.getRotationMatrix2D(middle, rng.normal(0, 2.5), rng.uniform(0.95, 1.15))
         matrix = slip @ np.vstack([matrix, [0, 0, 1]])
-    size = face.pixels.shape[1::-1]
-    return cv2.warpAffine(
-        donor.pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
-    )
+    return warp_affine(donor.pixels, matrix, face.pixels.shape)
 
 
 def _paste(
@@ -237,4 +212,4 @@ def _paste(
         return cv2.seamlessClone(
             source, target, inside, (x + width // 2, y + height // 2), cv2.NORMAL_CLONE
         )
-    return _mix(source, target, _soften(mask, side_px * rng.uniform(0.008, 0.04)))
+    return mix(source, target, _soften(mask, side_px * rng.uniform(0.008, 0.04)))

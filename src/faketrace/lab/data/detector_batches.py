@@ -11,6 +11,7 @@ from faketrace.faces import boxes
 from faketrace.faces.crops import Window, resize
 from faketrace.lab.data import blends
 from faketrace.lab.data.batches import Batch, Batches, pick, stack
+from faketrace.lab.data.compositing import Portrait
 from faketrace.lab.data.degrade import repost, webcam
 from faketrace.lab.data.store import Indices, Picture, Store
 from faketrace.lab.recipe import DetectorRecipe
@@ -82,7 +83,7 @@ class DetectorBatches(Batches):
         """Blending at more than this costs time, and the final shrinking would hide it."""
         return round(1.35 * self._recipe.side_px)
 
-    def _donor(self, target: Picture, pool: Indices, rng: Generator) -> blends.Portrait:
+    def _donor(self, target: Picture, pool: Indices, rng: Generator) -> Portrait:
         """Of a few other faces from the same source, the nearest in pose and expression."""
         candidates = [self._store[index] for index in rng.choice(pool, _DONOR_CANDIDATES)]
         shape = _shape(target)
@@ -128,10 +129,9 @@ class DetectorBatches(Batches):
         return {"pixels": crop, "boxes": padded}
 
 
-def _portrait(picture: Picture, largest_side_px: int | None = None) -> blends.Portrait:
+def _portrait(picture: Picture, largest_side_px: int | None = None) -> Portrait:
     side = min(len(picture.pixels), largest_side_px or len(picture.pixels))
-    landmarks = picture.faces["landmarks"][0] * side / len(picture.pixels)
-    return blends.Portrait(resize(picture.pixels, side, side), landmarks)
+    return Portrait.of(picture).resized(side)
 
 
 def _whole_face(picture: Picture) -> Floats:

@@ -22,7 +22,7 @@ from faketrace.media import Frame, open_media
 
 _CLOSE_UP_PX = 400
 _CLOSE_UP_SEARCH_PX = 128  # only the largest face is wanted
-_CONTEXT_SCALE = 1.3
+CONTEXT_SCALE = 1.3
 _MAX_SIDE_PX = 400
 _SAME_S = 0.005
 _MIN_CHANGE = 1.0  # grey levels by which a manipulated face differs more than its surroundings
@@ -91,7 +91,7 @@ def _are_aligned(first: Frame, second: Frame) -> bool:
 
 
 def _cut(entry: Entry, pixels: Pixels, face: Face, original: Pixels | None) -> _Cut:
-    window = Window.inside(face.box, _CONTEXT_SCALE, pixels.shape)
+    window = Window.inside(face.box, CONTEXT_SCALE, pixels.shape)
     side = min(round(window.side), _MAX_SIDE_PX)
     rows = face_rows(window.boxes_from_picture(face.box[None]) * side)
     rows["landmarks"] = window.from_picture(face.landmarks) * side

@@ -1,13 +1,24 @@
-"""CSV files as people and spreadsheets save them."""
+"""CSV and TOML files as people and spreadsheets save them."""
 
 import csv
+import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from faketrace.errors import DataError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from faketrace.errors import DataError, explain
 
 _MAX_LINES_BEFORE_HEADER = 20
+
+_Content = TypeVar("_Content")
+
+
+class Table(BaseModel):
+    """A TOML table in which unknown keys are refused."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 def read_text(path: Path) -> str:
@@ -15,6 +26,15 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise DataError(f"cannot read {path} as UTF-8 text: {error}") from error
+
+
+def read_toml(path: Path, kind: TypeAdapter[_Content]) -> _Content:
+    try:
+        return kind.validate_python(tomllib.loads(read_text(path)))
+    except ValidationError as error:
+        raise DataError(f"{path}: {explain(error)}") from error
+    except tomllib.TOMLDecodeError as error:
+        raise DataError(f"{path} is not UTF-8 TOML: {error}") from error
 
 
 def read_rows(

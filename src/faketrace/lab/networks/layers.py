@@ -32,10 +32,14 @@ class Backbone(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, name: str, strides: Sequence[int], pretrained: bool) -> None:
+    def __init__(
+        self, name: str, strides: Sequence[int], pretrained: bool, cut: bool = False
+    ) -> None:
+        """`cut` leaves out the stages beyond the largest of `strides`."""
         super().__init__()
+        stages = {"out_indices": [*range(max(strides).bit_length() - 1)]} if cut else {}
         try:
-            body: Any = timm.create_model(name, pretrained=pretrained, features_only=True)
+            body: Any = timm.create_model(name, pretrained, features_only=True, **stages)
         except (RuntimeError, OSError) as error:
             raise DataError(f"timm cannot build the backbone {name}: {error}") from error
         self.body = body

@@ -13,6 +13,7 @@ from lightning.fabric import Fabric
 from lightning.fabric.loggers.tensorboard import TensorBoardLogger
 from torch import Tensor, nn
 
+from faketrace.bundle import LAB_WEIGHTS
 from faketrace.errors import DataError
 from faketrace.lab.data.store import Store
 from faketrace.lab.recipe import DetectorRecipe, Recipe, Schedule
@@ -21,7 +22,7 @@ from faketrace.lab.training.averaging import WeightAverage
 from faketrace.lab.training.cpu_kernels import speed_up
 from faketrace.lab.training.objective import Objective
 from faketrace.lab.training.roles import build_objective
-from faketrace.lab.training.weights import SHIPPED, load_weights
+from faketrace.lab.training.weights import load_weights
 
 _MAX_GRADIENT_NORM = 5.0
 
@@ -53,9 +54,10 @@ def train(
     fabric = Fabric(accelerator=device, devices=processes, precision=schedule.precision)
     torch.manual_seed(schedule.seed)
     if recipe.from_shipped and weights is None:
-        weights = SHIPPED / f"{recipe.role}.safetensors"
+        weights = LAB_WEIGHTS / f"{recipe.role}.safetensors"
     objective = build_objective(recipe, recipe.pretrained and weights is None)
-    inherited = _start_from(weights, objective) if weights else set()
+    inherited = _start_from(weights, objective) if weights else objective.inherited
+    objective.load_judges()
     objective = objective.to(memory_format=torch.channels_last)
     _freeze(objective.network, schedule)
     batches = objective.batches(store)

@@ -17,6 +17,11 @@ class Objective(nn.Module, ABC):
         super().__init__()
         self.measures: dict[str, float] = {}
         """Figures of the latest batch that are logged but not learned from."""
+        self.inherited: set[str] = set()
+        """The groups behind any trained part that it was built from."""
+
+    def load_judges(self) -> None:
+        """Fill the networks that only the losses use, and that exported weights therefore lack."""
 
     @abstractmethod
     def batches(self, store: Store) -> Batches: ...

@@ -1,15 +1,27 @@
 """From a recipe to its objective."""
 
-from faketrace.lab.recipe import FinderRecipe, LandmarksRecipe, Recipe
+from collections.abc import Callable
+from typing import Any
+
+from faketrace.bundle import Role
+from faketrace.lab.recipe import Recipe
 from faketrace.lab.training.detector import DetectorObjective
+from faketrace.lab.training.diffusion import DiffusionObjective
 from faketrace.lab.training.finder import FinderObjective
 from faketrace.lab.training.landmarks import LandmarksObjective
 from faketrace.lab.training.objective import Objective
+from faketrace.lab.training.quality import QualityObjective
+from faketrace.lab.training.stylemap import StylemapObjective
+
+_OBJECTIVES: dict[Role, Callable[[Any, bool], Objective]] = {
+    "finder": FinderObjective,
+    "landmarks": LandmarksObjective,
+    "detector": DetectorObjective,
+    "stylemap": StylemapObjective,
+    "diffusion": DiffusionObjective,
+    "quality": QualityObjective,
+}
 
 
 def build_objective(recipe: Recipe, pretrained: bool) -> Objective:
-    if isinstance(recipe, FinderRecipe):
-        return FinderObjective(recipe, pretrained)
-    if isinstance(recipe, LandmarksRecipe):
-        return LandmarksObjective(recipe, pretrained)
-    return DetectorObjective(recipe, pretrained)
+    return _OBJECTIVES[recipe.role](recipe, pretrained)

@@ -10,7 +10,6 @@ from torch import nn
 from faketrace.errors import DataError
 from faketrace.files import replacing
 
-SHIPPED = Path(__file__).parents[1] / "weights"
 _OPTIONAL = "synthesis."
 
 

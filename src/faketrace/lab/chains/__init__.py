@@ -1,0 +1,1 @@
+"""Datasets of faces edited in stages."""

@@ -1,0 +1,75 @@
+"""`chains.jsonl`: a line for each chain. docs/chains.md explains the fields."""
+
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, NonNegativeInt, ValidationError, model_validator
+
+from faketrace.errors import DataError, explain
+from faketrace.lab.data.tables import read_text
+from faketrace.results import Frozen
+
+CHAINS = "chains.jsonl"
+UNEDITED = "unedited"
+
+Split: TypeAlias = Literal["train", "val", "test"]
+
+
+class Step(Frozen):
+    editor: str
+    part: str
+    mask: str | None = None
+    donor: str | None = None
+    donor_group: str | None = None
+    redraws: bool = False
+    """The editor changed the picture well beyond the mask."""
+    after: tuple[NonNegativeInt, ...] | None = None
+    """The earlier steps that the pixels can show to be earlier; all of them if not given."""
+
+
+class View(Frozen):
+    """How an image relates to the original."""
+
+    box: tuple[float, float, float, float] = (0, 0, 1, 1)
+    """The part of the original that it shows, in 0..1."""
+    jpeg_quality: int | None = None
+    """Of the save that came just before it was stored."""
+
+
+class Chain(Frozen):
+    format_version: Literal[1] = 1
+    id: str
+    split: Split
+    images: tuple[str, ...] = Field(min_length=1)
+    """The original, then one a stage; or the final image alone."""
+    steps: tuple[Step, ...]
+    views: tuple[View, ...] = ()
+    target: str | None = None
+    group: str | None = None
+    quality: float | None = None
+    dropped: NonNegativeInt = 0
+    """Attempts with the same editors that were thrown away before this one."""
+    landmarks: tuple[tuple[float, float, float], ...] = Field((), repr=False)
+    """Of the face as it was cut out, in pixels of a 256 px square."""
+
+    @model_validator(mode="after")
+    def _has_its_images(self) -> Self:
+        if len(self.images) not in (1, len(self.steps) + 1):
+            raise ValueError("images must be the original and one a step, or the final one alone")
+        if any(max(step.after or [-1]) >= index for index, step in enumerate(self.steps)):
+            raise ValueError("after may list earlier steps only")
+        return self
+
+    @property
+    def label(self) -> str:
+        return " > ".join(step.editor for step in self.steps) or UNEDITED
+
+
+def read_chains(folder: Path) -> list[Chain]:
+    chains = []
+    for number, line in enumerate(read_text(folder / CHAINS).split("\n"), 1):
+        try:
+            chains += [Chain.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise DataError(f"{folder / CHAINS}, line {number}: {explain(error)}") from error
+    return chains

@@ -1,0 +1,1 @@
+"""Tools that give a face another's part, to make training data."""

@@ -1,0 +1,111 @@
+"""Where a donor's part goes on a face, and which donor fits there."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from faketrace.arrays import Floats, Pixels
+from faketrace.faces import mesh
+from faketrace.lab.data import degrade
+from faketrace.lab.data.compositing import Portrait, fit_affine, hull, mix, warp_affine
+from faketrace.lab.editors.base import Edit
+from faketrace.results import Part
+
+PIECES: dict[Part, list[list[int]]] = {
+    part: [indices[::2], indices[1::2]] if part.startswith("eye") else [indices]
+    for part, indices in mesh.PARTS.items()
+    if part != "face"
+}
+"""The landmarks of each part that can be swapped; those of a pair are kept apart."""
+_MARGIN = 0.055  # of the face's side
+_RIM_PX = 9
+
+
+def plan_edit(target: Portrait, donor: Portrait, part: Part, seed: int = 0) -> Edit:
+    landmarks = _posed(donor.landmarks, target.landmarks, part)
+    return Edit(target, donor, part, landmarks, part_mask(target, part, landmarks), seed)
+
+
+def _posed(donor: Floats, target: Floats, part: Part) -> Floats:
+    """Turn and scale the donor's head in 3D as the target's is, then seat each piece."""
+    own, wanted = donor - donor.mean(axis=0), target - target.mean(axis=0)
+    left, spread, right = np.linalg.svd(own.T @ wanted)
+    turned = own @ left @ right * spread.sum() / np.square(own).sum()
+    landmarks = target.copy()
+    for piece in PIECES[part]:
+        landmarks[piece] = turned[piece] - turned[piece].mean(axis=0) + target[piece].mean(axis=0)
+    return landmarks
+
+
+def part_mask(face: Portrait, part: Part, new: Floats, margin: float = _MARGIN) -> Floats:
+    """Covers the part at the face's landmarks and at the `new` ones, and spares the other parts."""
+    both, shape = np.stack([face.landmarks, new])[..., :2], face.pixels.shape
+
+    def cover(name: Part, points: Floats, share: float) -> Floats:
+        pieces = (points[:, piece].reshape(-1, 2) for piece in PIECES[name])
+        return np.max([hull(piece, shape, share * face.side_px) for piece in pieces], axis=0)
+
+    others = np.max([cover(name, both[:1], margin / 4) for name in PIECES if name != part], axis=0)
+    skin = hull(face.landmarks[:, :2], shape) * (1 - others)
+    mask = np.maximum(cover(part, both, margin) * skin, cover(part, both, margin / 4))
+    mask[:2] = mask[-2:] = mask[:, :2] = mask[:, -2:] = 0  # Poisson cloning needs a boundary
+    return mask
+
+
+def rim(mask: Floats) -> Pixels:
+    """The band around a mask's outline, where a seam would show."""
+    kernel = np.ones((_RIM_PX, _RIM_PX), np.uint8)
+    return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, kernel)
+
+
+def lined_up(edit: Edit) -> Pixels:
+    """The donor's picture with its part in place, and the skin around it in the target's colour."""
+    target = edit.target.pixels
+    matrix = fit_affine(edit.donor.landmarks, edit.landmarks, mesh.PARTS[edit.part])
+    moved, band = warp_affine(edit.donor.pixels, matrix, target.shape), rim(edit.mask)
+    own, wanted = (np.array(cv2.mean(pixels, band)[:3]) + 1 for pixels in (moved, target))
+    return degrade.tone(moved, wanted / own)
+
+
+def feathered(mask: Floats, width_px: float) -> Floats:
+    """Fades to nothing at the outline, and stays zero outside it."""
+    depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
+    ramp = (depth / width_px).clip(0, 1)
+    return ramp * ramp * (3 - 2 * ramp)
+
+
+def paste(source: Pixels, edit: Edit, feather_px: float) -> Pixels:
+    return mix(source, edit.target.pixels, feathered(edit.mask, feather_px))
+
+
+def best_donor(target: Portrait, part: Part, candidates: Sequence[Portrait]) -> int:
+    """The one to leave the least seam: alike around the part in light, hair, glasses and focus."""
+    mask = part_mask(target, part, target.landmarks)
+    band, around = rim(mask), cv2.dilate(mask.astype(np.uint8), None, iterations=_RIM_PX)
+
+    def mismatch(donor: Portrait) -> float:
+        moved = lined_up(Edit(target, donor, part, target.landmarks, mask, 0))
+        seam = sum(cv2.mean(cv2.absdiff(moved, target.pixels), band)) / 3
+        pose = np.abs(_gaze(donor.landmarks) - _gaze(target.landmarks)).sum()
+        return float(np.log(seam + 2) + 0.7 * abs(_focus(moved, around) - focus) + 1.5 * pose)
+
+    focus = _focus(target.pixels, around)
+    return int(np.argmin([mismatch(donor) for donor in candidates]))
+
+
+def turn_degrees(landmarks: Floats) -> float:
+    """How far a head is turned from the camera."""
+    return float(np.degrees(np.arcsin(min(1.0, np.hypot(*_gaze(landmarks))))))
+
+
+def _gaze(landmarks: Floats) -> Floats:
+    """The x and y of the unit vector that the face points along."""
+    left, right = (landmarks[piece].mean(axis=0) for piece in PIECES["eyes"])
+    normal = np.cross(right - left, landmarks[mesh.PARTS["mouth"]].mean(axis=0) - left)
+    return normal[:2] / np.linalg.norm(normal)
+
+
+def _focus(pixels: Pixels, where: Pixels) -> float:
+    edges = cv2.Laplacian(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.CV_32F)
+    return float(np.log(cv2.mean(np.abs(edges), where)[0] + 0.5))
