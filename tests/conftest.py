@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
-from support import EXAMPLES
+from PIL import Image
+from support import EXAMPLES, run_cli
 
 from faketrace import Scanner
 from faketrace.bundle import open_bundles
@@ -31,3 +33,23 @@ def edited():
 @pytest.fixture(scope="session")
 def hopper():
     return read_pixels(EXAMPLES / "grace_hopper.jpg")
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory, astronaut, hopper):
+    """Twelve portraits that count as twelve people: two photos, mirrored and in other light."""
+    folder = tmp_path_factory.mktemp("portraits")
+    for number in range(12):
+        pixels = (astronaut[:300, 80:380], hopper)[number % 2][:, :: 1 - number // 2 % 2 * 2]
+        lit = (pixels * (1 - 0.12 * (number // 4))).astype(np.uint8)
+        Image.fromarray(lit).save(folder / f"{number:02}.png")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chains(tmp_path_factory, photos):
+    """A folder with two chains of each of the paper's labels."""
+    out = tmp_path_factory.mktemp("chains")
+    done = run_cli("data", "chains", photos, out, "--count", 38, "--seed", 1, "--min-quality", 0.05)
+    assert done.returncode == 0, done.stderr
+    return out

@@ -101,6 +101,7 @@ def main() -> None:
         "--wider",
     ):
         parser.add_argument(name, type=lambda text: Path(text).resolve())
+    parser.add_argument("--chains", type=lambda text: Path(text).resolve())
     args = parser.parse_args()
     base = read_manifest(args.base)
     entries = [
@@ -109,6 +110,7 @@ def main() -> None:
         *openforensics(args.openforensics, base, count=24_000),
         *utkface(args.utkface, base, count=9000),
         *wider(args.wider),
+        *(read_manifest(args.chains) if args.chains else ()),
     ]
     write_manifest(args.out, entries)
 

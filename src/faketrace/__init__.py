@@ -9,18 +9,31 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from faketrace.errors import FaketraceError
-    from faketrace.results import FaceResult, ScanResult
+    from faketrace.results import FaceResult, ScanResult, TraceResult
     from faketrace.scanner import Scanner, scan
+    from faketrace.tracer import Tracer, trace
 
-__version__ = "0.2.0"
-__all__ = ["FaceResult", "FaketraceError", "ScanResult", "Scanner", "scan"]
+__version__ = "0.3.0"
+__all__ = [
+    "FaceResult",
+    "FaketraceError",
+    "ScanResult",
+    "Scanner",
+    "TraceResult",
+    "Tracer",
+    "scan",
+    "trace",
+]
 
 _MODULES = {
     "FaceResult": "results",
     "FaketraceError": "errors",
     "ScanResult": "results",
     "Scanner": "scanner",
+    "TraceResult": "results",
+    "Tracer": "tracer",
     "scan": "scanner",
+    "trace": "tracer",
 }
 
 

@@ -12,10 +12,14 @@ from faketrace.calibration import Calibration
 from faketrace.errors import BundleError, explain
 from faketrace.files import replacing
 from faketrace.results import Frozen, ModelInfo
+from faketrace.tracing.vocabulary import Vocabulary
 
-Role: TypeAlias = Literal["finder", "landmarks", "detector", "stylemap", "diffusion", "quality"]
+Role: TypeAlias = Literal[
+    "finder", "landmarks", "detector", "stylemap", "diffusion", "quality", "tracer"
+]
 
 SCAN_ROLES: tuple[Role, ...] = ("finder", "landmarks", "detector")
+TRACE_ROLES: tuple[Role, ...] = (*SCAN_ROLES, "tracer")
 LAB_ROLES: tuple[Role, ...] = ("stylemap", "diffusion", "quality")
 SHIPPED = Path(__file__).with_name("models")
 LAB_WEIGHTS = Path(__file__).with_name("lab") / "weights"
@@ -37,6 +41,8 @@ class Card(Frozen):
     """The side of the RGB uint8 crops that the network was trained on."""
     crop_scale: PositiveFloat = 1.0
     """That side as a multiple of the face box's longer one."""
+    vocabulary: Vocabulary | None = None
+    """A tracer's."""
     terms: str
     command: str
     recipe: dict[str, JsonValue]
@@ -63,9 +69,13 @@ class Bundle:
         return (self.folder / CALIBRATION).exists()
 
     def calibration(self) -> Calibration:
+        """A detector's."""
+        return self.calibration_as(Calibration)
+
+    def calibration_as(self, kind: type[_Model]) -> _Model:
         if not self.is_calibrated:
             raise BundleError(f"{self.folder} is not calibrated; run `faketrace calibrate` on it")
-        return _parse(Calibration, self.folder / CALIBRATION)
+        return _parse(kind, self.folder / CALIBRATION)
 
     def groups(self) -> set[str]:
         """The groups that the model was trained on."""

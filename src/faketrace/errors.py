@@ -1,5 +1,7 @@
 """Failures that a user can cause, each with a message that names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,3 +33,14 @@ def explain(error: "ValidationError") -> str:
     return "; ".join(
         f"{'.'.join(map(str, item['loc'])) or 'content'}: {item['msg']}" for item in error.errors()
     )
+
+
+@contextmanager
+def explaining(place: object) -> Iterator[None]:
+    """Turn pydantic's findings in a user's file into a `DataError` that names the place."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except ValidationError as error:
+        raise DataError(f"{place}: {explain(error)}") from error

@@ -1,10 +1,13 @@
-"""What a scan returns. The attributes are the JSON fields; docs/results.md explains them."""
+"""What a scan or a trace returns. The attributes are the JSON fields, which the docs explain."""
 
 from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
 Verdict: TypeAlias = Literal["manipulated", "no_evidence", "inconclusive", "not_assessed"]
+Outcome: TypeAlias = Literal[
+    "traced", "no_edit_found", "unknown_editor", "inconclusive", "not_assessed"
+]
 Part: TypeAlias = Literal["eyes", "eyebrows", "nose", "mouth", "face"]
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 Box: TypeAlias = tuple[int, int, int, int]
@@ -103,3 +106,64 @@ class ScanResult(Frozen):
     @property
     def faces_assessed(self) -> int:
         return sum(face.verdict != "not_assessed" for face in self.faces)
+
+
+class TraceEdit(Frozen):
+    editor: str
+    part: Part
+
+
+class TraceStep(TraceEdit):
+    confidence: float
+    """The chance that this editor did edit this part."""
+    after: tuple[int, ...]
+    """The indices of the steps known to precede it."""
+
+
+class Alternative(Frozen):
+    steps: tuple[TraceEdit, ...]
+    probability: float
+
+
+class Rate(Frozen):
+    count: int
+    of: int
+
+
+class TraceErrorRates(Frozen):
+    """How many validation faces of each kind came back `traced`."""
+
+    unedited: Rate
+    other_tools: Rate
+    known_editors: Rate
+
+
+class TraceOptions(Frozen):
+    face: int
+    provider: str
+    versions: dict[str, str]
+
+
+class TraceResult(Frozen):
+    schema_version: Literal[1] = 1
+    path: str | None
+    sha256: str | None = None
+    reference_path: str | None = None
+    reference_sha256: str | None = None
+    status: Literal["ok", "error"]
+    error: str | None = None
+    outcome: Outcome
+    reason: str
+    box: Box | None = None
+    faces_found: int = 0
+    width: int | None = None
+    height: int | None = None
+    steps: tuple[TraceStep, ...] = ()
+    probability: float | None = None
+    """Of `steps` as a whole, on the scale of the alternatives'."""
+    alternatives: tuple[Alternative, ...] = ()
+    changed_parts: tuple[Part, ...] = ()
+    known_editors: tuple[str, ...]
+    error_rates: TraceErrorRates | None = None
+    models: tuple[ModelInfo, ...]
+    options: TraceOptions

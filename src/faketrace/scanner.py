@@ -2,26 +2,18 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial
-from importlib.metadata import version
-from pathlib import Path
-from typing import TypeAlias
 
-import onnxruntime
-
-from faketrace import __version__
 from faketrace.bundle import open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.examiner import Examiner, OnFrame
 from faketrace.detection.verdicts import Judge
-from faketrace.errors import MediaError
+from faketrace.inputs import UNREADABLE, AnyPaths, as_paths, cause_of, name_of, versions
 from faketrace.media import Source, open_media
 from faketrace.media.folders import find_media
 from faketrace.results import Device, Options, ScanResult
 from faketrace.runtime import Hardware
-
-AnyPath: TypeAlias = str | os.PathLike[str]
 
 _NOT_CHECKED = (
     "anything outside faces",
@@ -44,22 +36,21 @@ class Scanner:
     def __init__(
         self,
         *,
-        model: AnyPath | Iterable[AnyPath] | None = None,
+        model: AnyPaths | None = None,
         thorough: bool = False,
         false_alarm_rate: float = FALSE_ALARM_RATE,
         device: Device = "auto",
         threads: int | None = None,
     ) -> None:
-        bundles = open_bundles(_paths(model))
+        bundles = open_bundles(as_paths(model))
         self._judge = Judge(bundles["detector"].calibration(), false_alarm_rate)
         self._examiner = Examiner(bundles, Hardware(device, threads))
         self._models = tuple(bundle.info() for bundle in bundles.values())
-        versions = {"faketrace": __version__, "onnxruntime": onnxruntime.__version__}
         self._options = Options(
             thorough=thorough,
             false_alarm_rate=false_alarm_rate,
             provider=self._examiner.provider,
-            versions=versions | {name: version(name) for name in ("pillow", "av")},
+            versions=versions(),
         )
 
     def scan(self, source: Source, on_frame: OnFrame | None = None) -> ScanResult:
@@ -69,7 +60,7 @@ class Scanner:
         """
         result = partial(
             ScanResult,
-            path=_printable(source) if isinstance(source, str | os.PathLike) else None,
+            path=name_of(source),
             error_rates=self._judge.error_rates,
             models=self._models,
             options=self._options,
@@ -79,11 +70,10 @@ class Scanner:
             with open_media(source) as media:
                 result = partial(result, sha256=media.sha256, kind=media.kind)
                 examination = self._examiner.examine(media, self._options.thorough, on_frame)
-        except (MediaError, OSError, MemoryError) as error:
-            cause = "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+        except UNREADABLE as error:
             return result(
                 status="error",
-                error=cause,
+                error=cause_of(error),
                 verdict="not_assessed",
                 reason="the file could not be read",
             )
@@ -103,9 +93,9 @@ class Scanner:
             not_checked=self._not_checked(is_video=covered_s is not None),
         )
 
-    def scan_all(self, paths: AnyPath | Iterable[AnyPath]) -> Iterator[ScanResult]:
+    def scan_all(self, paths: AnyPaths) -> Iterator[ScanResult]:
         """Scan files and the media below folders, one result at a time."""
-        return (self.scan(path) for path in find_media(_paths(paths)).files)
+        return (self.scan(path) for path in find_media(as_paths(paths)).files)
 
     def _not_checked(self, is_video: bool) -> tuple[str, ...]:
         if not is_video:
@@ -121,7 +111,7 @@ _loading = threading.Lock()
 def scan(
     source: Source,
     *,
-    model: AnyPath | Iterable[AnyPath] | None = None,
+    model: AnyPaths | None = None,
     thorough: bool = False,
     false_alarm_rate: float = FALSE_ALARM_RATE,
     device: Device = "auto",
@@ -131,7 +121,7 @@ def scan(
 
     The options are those of `Scanner`.
     """
-    folders = tuple(path.resolve() for path in _paths(model))
+    folders = tuple(path.resolve() for path in as_paths(model))
     with _loading:
         scanner = _cached_scanner(
             model=folders,
@@ -143,12 +133,3 @@ def scan(
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112 (never raises)
         return list(scanner.scan_all(source))
     return scanner.scan(source)
-
-
-def _paths(paths: AnyPath | Iterable[AnyPath] | None) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths or ()]
-
-
-def _printable(path: AnyPath) -> str:
-    """JSON cannot hold the bytes of a name that is not valid Unicode."""
-    return os.fsencode(path).decode(errors="backslashreplace")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from faketrace import __version__
-from faketrace.cli import data, evaluate, models, scan
+from faketrace.cli import data, evaluate, models, scan, trace
 from faketrace.cli.terminal import tell
 from faketrace.errors import FaketraceError
 
@@ -22,6 +22,7 @@ _EXTRAS = {
             "scipy",
             "skimage",
             "sklearn",
+            "threadpoolctl",
             "timm",
             "torch",
             "torchvision",
@@ -32,6 +33,7 @@ _EXTRAS = {
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan.scan)
+app.command()(trace.trace)
 app.add_typer(data.app, name="data", rich_help_panel="Lab")
 for _command in (models.train, models.export, models.calibrate, evaluate.evaluate):
     app.command(rich_help_panel="Lab")(_command)

@@ -34,11 +34,14 @@ def chains(
 ) -> None:
     """Edit faces in stages, to train and test tracers. Run it again to resume."""
     import cv2
+    from threadpoolctl import threadpool_limits
 
     from faketrace.lab.chains.dataset import build_chains
     from faketrace.lab.editors.commands import CommandEditor, CommandScorer, Tools, read_tools
 
-    cv2.setNumThreads(1)  # the workers already fill the cores
+    # The workers already fill the cores.
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
     own, folder = (read_tools(tools), tools.parent) if tools else (Tools(), Path())
     summary = build_chains(
         photos,
@@ -48,7 +51,7 @@ def chains(
         protocol,
         editors={n: CommandEditor(f"the editor {n}", c, folder) for n, c in own.editors.items()},
         only=editor or (),
-        scorer=own.scorer and CommandScorer("the scorer", own.scorer, folder),
+        scorer=CommandScorer("the scorer", own.scorer, folder) if own.scorer else None,
         min_quality=min_quality,
         sources=source or (),
         models=model or (),

@@ -10,9 +10,10 @@ import typer
 from faketrace.cli import options
 from faketrace.cli.chains import chains
 from faketrace.cli.terminal import printable, tell, tracked
-from faketrace.errors import DataError
+from faketrace.errors import DataError, OptionError
 
 if TYPE_CHECKING:
+    from faketrace.faces.finder import FaceFinder
     from faketrace.lab.data.manifest import Entry
 
 app = typer.Typer(help="Prepare training data.", no_args_is_help=True)
@@ -23,7 +24,7 @@ Frames = Annotated[int, typer.Option(min=1, help="Frames to take from each video
 
 @app.command("import")
 def import_(
-    layout: Literal["ffpp", "celebdf", "dfdc", "deepfakebench", "folders"],
+    layout: Literal["ffpp", "celebdf", "dfdc", "deepfakebench", "seqdeepfake", "folders"],
     root: Annotated[Path, typer.Argument(help="The dataset's folder, which is only read.")],
     out: options.NewFolder,
     lists: Annotated[
@@ -46,6 +47,10 @@ def import_(
     from faketrace.lab.importing.shortcuts import find_shortcuts
     from faketrace.lab.importing.tree import Tree
 
+    if layout == "seqdeepfake":
+        if lists or split:
+            raise OptionError("seqdeepfake takes its lists and splits from its annotations")
+        raise typer.Exit(_import_chains(root, out, model))
     tree = Tree(root.resolve(), lists)
     entries = list_dataset(layout, tree, split, subfolders == "methods")
     for note in tree.notes:
@@ -128,16 +133,34 @@ def faces(
 
 def _cut_faces(entries: list["Entry"], out: Path, frames: int, model: list[Path] | None) -> int:
     """Returns the exit code."""
-    from faketrace.bundle import open_bundles
-    from faketrace.faces.finder import ROLES, FaceFinder
     from faketrace.lab.data.face_store import build_face_store
-    from faketrace.runtime import Hardware
 
-    finder = FaceFinder(open_bundles(model or (), ROLES), Hardware(threads=1))
-    done = build_face_store(entries, out, finder, frames, lambda rest: tracked(rest, "files"))
+    done = build_face_store(
+        entries, out, _finder(model), frames, lambda rest: tracked(rest, "files")
+    )
     for failure in done.failures:
         tell(f"cannot use {failure}")
     if done.empty:
         tell(f"{done.empty} files had no usable face, or none that differs from the original")
     print(f"{done.faces} faces from {len(entries)} files")
     return 1 if done.failures else 0
+
+
+def _import_chains(root: Path, out: Path, model: list[Path] | None) -> int:
+    """Returns the exit code."""
+    from faketrace.lab.importing.seqdeepfake import import_seqdeepfake
+
+    kept, failures = import_seqdeepfake(root, out, _finder(model), lambda f: tracked(f, "files"))
+    for failure in failures:
+        tell(f"cannot use {failure}")
+    for split, count in Counter(one.split for one in kept).items():
+        print(f"{split}: {count} chains")
+    return 1 if failures else 0
+
+
+def _finder(model: list[Path] | None) -> "FaceFinder":
+    from faketrace.bundle import open_bundles
+    from faketrace.faces.finder import ROLES, FaceFinder
+    from faketrace.runtime import Hardware
+
+    return FaceFinder(open_bundles(model or (), ROLES), Hardware(threads=1))

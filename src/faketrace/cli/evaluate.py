@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from faketrace.cli import options
+from faketrace.cli import options, tracer_lab
 from faketrace.cli.terminal import tell, tracked
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import BundleError, OptionError
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from faketrace.lab.data.manifest import Entry
     from faketrace.lab.evaluation.figures import Evaluation
     from faketrace.lab.evaluation.outcomes import Outcome
@@ -28,6 +30,7 @@ class HeldOut(StrEnum):
 
 def evaluate(
     manifest: options.Manifest,
+    also: options.Also = None,
     split: Annotated[
         list[HeldOut] | None,
         typer.Option(help="The files to use: val by default; may be repeated."),
@@ -38,7 +41,8 @@ def evaluate(
         Path | None, typer.Option(metavar="CSV", help="Score another tool's `path,score` rows.")
     ] = None,
     robustness: Annotated[
-        bool, typer.Option("--robustness", help="Scan again after each of twelve degradations.")
+        bool,
+        typer.Option("--robustness", help="Degrade the files, or for a tracer try other tools."),
     ] = False,
     skip_trained: options.SkipTrained = False,
     format: Literal["text", "json"] = "text",
@@ -48,7 +52,7 @@ def evaluate(
     false_alarm_rate: options.FalseAlarmRate = FALSE_ALARM_RATE,
     model: options.Models = None,
 ) -> None:
-    """Measure a detector, or another tool's predictions, on labelled files."""
+    """Measure a detector, another tool's predictions, or a tracer, on labelled files."""
     from faketrace.cli.evaluation_text import describe
     from faketrace.lab.data.manifest import read_manifest, select
 
@@ -60,6 +64,17 @@ def evaluate(
         if output.exists() and any(output.iterdir()):
             raise OptionError(f"--output {output} is not empty; name a new folder")
         output.mkdir(parents=True, exist_ok=True)
+    if not predictions and tracer_lab.is_for_tracer(manifest, model or ()):
+        from faketrace.cli import tracer_figures
+
+        data, splits = [manifest, *(also or ())], split or [HeldOut.val]
+        traces = tracer_lab.evaluate(
+            data, splits, model or (), robustness, skip_trained, sources=source or (), limit=limit
+        )
+        _publish(traces, None if format == "json" else tracer_figures.describe(traces), output)
+        return
+    if also:
+        raise OptionError("--also is for tracers")
     everything = read_manifest(manifest)
     entries = select(everything, split or ["val"], source or (), limit)
     if predictions:
@@ -68,11 +83,16 @@ def evaluate(
         evaluation, outcomes = _of_scanner(
             entries, model, false_alarm_rate, robustness, skip_trained
         )
-    text = evaluation.model_dump_json(indent=2) + "\n"
-    print(text if format == "json" else describe(evaluation), end="", flush=True)
+    _publish(evaluation, None if format == "json" else describe(evaluation), output)
+    if output:
+        _write_details(output, outcomes, None if predictions else model or [])
+
+
+def _publish(figures: "BaseModel", tables: str | None, output: Path | None) -> None:
+    text = figures.model_dump_json(indent=2) + "\n"
+    print(tables or text, end="", flush=True)
     if output:
         (output / _FIGURES).write_text(text, encoding="utf-8")
-        _write_details(output, outcomes, None if predictions else model or [])
 
 
 def _of_predictions(

@@ -20,10 +20,10 @@ _TREATMENT = (
 def describe(evaluation: Evaluation) -> str:
     sets = evaluation.sets
     tables = (
-        _table(list(_measures(sets))),
-        _table([row for figures in sets for row in _tallies(figures)]),
-        _table(list(_regions(sets))),
-        _table([_robustness(row) for row in sorted(evaluation.robustness, key=_name)]),
+        table(list(_measures(sets))),
+        table([row for figures in sets for row in _tallies(figures)]),
+        table(list(_regions(sets))),
+        table([_robustness(row) for row in sorted(evaluation.robustness, key=_name)]),
     )
     return "\n".join([*filter(None, tables), *_TREATMENT, *evaluation.notes]) + "\n"
 
@@ -41,10 +41,10 @@ def _measures(sets: Sequence[SetFigures]) -> Iterator[dict[str, str]]:
                     "dataset": {True: "trained on", False: "new", None: ""}[figures.in_training],
                     "per": "video" if unit == "file" and figures.per_frame else unit,
                     "count": str(measures.count),
-                    "AUC": _interval(measures.auc),
-                    "ACC": _interval(measures.accuracy),
-                    "detected at 1% false alarms": _interval(measures.detection_rate),
-                    "calibration error": _interval(measures.calibration_error),
+                    "AUC": interval(measures.auc),
+                    "ACC": interval(measures.accuracy),
+                    "detected at 1% false alarms": interval(measures.detection_rate),
+                    "calibration error": interval(measures.calibration_error),
                 }
 
 
@@ -57,14 +57,14 @@ def _tallies(figures: SetFigures) -> Iterator[dict[str, str]]:
             row["no score"] = str(tally.unscored)
             if tally.manipulated:
                 row |= {verdict: str(tally.verdicts.get(verdict, 0)) for verdict in _VERDICTS}
-                row["share manipulated"] = _interval(tally.manipulated)
+                row["share manipulated"] = interval(tally.manipulated)
             yield row
 
 
 def _regions(sets: Sequence[SetFigures]) -> Iterator[dict[str, str]]:
     for figures in sets:
         if regions := figures.regions:
-            row = {"set": _name(figures), "region accuracy": _interval(regions.accuracy)}
+            row = {"set": _name(figures), "region accuracy": interval(regions.accuracy)}
             yield row | {
                 f"{part} AUC": f"{own.auc:.3f} ({own.listed_auc:.3f} as listed)"
                 for part, own in regions.parts.items()
@@ -73,7 +73,7 @@ def _regions(sets: Sequence[SetFigures]) -> Iterator[dict[str, str]]:
 
 def _robustness(figures: SetFigures) -> dict[str, str]:
     row = {"set": _name(figures), "after": figures.treatment}
-    row["AUC"] = _interval(figures.per_file.auc) if figures.per_file else ""
+    row["AUC"] = interval(figures.per_file.auc) if figures.per_file else ""
     for label, tally in figures.labels.items():
         shown = _VERDICTS[: 2 if label == "real" else 1] if tally.verdicts else ()
         row |= {f"{label}: {v}": f"{tally.verdicts.get(v, 0)}/{tally.files}" for v in shown}
@@ -81,11 +81,11 @@ def _robustness(figures: SetFigures) -> dict[str, str]:
     return row
 
 
-def _interval(estimate: Estimate) -> str:
+def interval(estimate: Estimate) -> str:
     return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
 
 
-def _table(rows: Sequence[dict[str, str]]) -> str:
+def table(rows: Sequence[dict[str, str]]) -> str:
     """Columns that are empty throughout are left out."""
     columns = [
         c for c in dict.fromkeys(c for row in rows for c in row) if any(r.get(c) for r in rows)

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from faketrace.cli import options
+from faketrace.cli import options, tracer_lab
 from faketrace.cli.terminal import printable, tell, tracked
 from faketrace.defaults import FALSE_ALARM_RATE
-from faketrace.errors import BundleError
+from faketrace.errors import BundleError, OptionError
 
 Run = Annotated[Path, typer.Argument(help="The run's folder.")]
 
@@ -20,6 +20,7 @@ def train(
     recipe: Annotated[str, typer.Argument(help="A built-in recipe's name, or a TOML file.")],
     store: options.Store,
     run: Run,
+    also: options.Also = None,
     processes: Annotated[int, typer.Option(min=1, help="One for each core or GPU.")] = 1,
     device: options.Device = "auto",
     weights: Annotated[
@@ -33,18 +34,23 @@ def train(
     batch_size: Annotated[int | None, typer.Option(min=2, help="In place of the recipe's.")] = None,
 ) -> None:
     """Train a network, or resume its run."""
+    from faketrace.lab.data.chain_store import ChainStore
     from faketrace.lab.data.store import Store
     from faketrace.lab.recipe import read_recipe
     from faketrace.lab.training.adapting import adapt
 
-    opened = Store(store)
-    settings = adapt(read_recipe(recipe), opened, source or (), steps, batch_size)
+    given_recipe = read_recipe(recipe)
+    if also and given_recipe.role != "tracer":
+        raise OptionError("--also is for tracers")
+    opened = ChainStore([store, *(also or ())]) if given_recipe.role == "tracer" else Store(store)
+    settings = adapt(given_recipe, opened, source or (), steps, batch_size)
     from faketrace.lab.training import loop
 
     # Torch takes a 1 x 1 kernel's two equivalent memory layouts for different ones.
     warnings.filterwarnings("ignore", "Grad strides do not match")
     command = f"faketrace train {Path(recipe).name} STORE RUN --processes {processes}"
     given: list[tuple[str, object]] = [("source", name) for name in source or ()]
+    given += [("also", path.name) for path in also or ()]
     given += [("steps", steps), ("batch-size", batch_size), ("weights", weights and weights.name)]
     command += "".join(f" --{name} {shlex.quote(str(value))}" for name, value in given if value)
     for done in loop.train(
@@ -74,8 +80,9 @@ def calibrate(
     manifest: options.Manifest,
     bundle: Annotated[
         Path,
-        typer.Argument(help="A detector bundle, or a new folder for a copy of the shipped one."),
+        typer.Argument(help="A bundle, or a new folder for a copy of the shipped one."),
     ],
+    also: options.Also = None,
     source: options.Sources = None,
     limit: options.Limit = None,
     degrade: Annotated[
@@ -85,13 +92,22 @@ def calibrate(
     skip_trained: options.SkipTrained = False,
     model: options.Models = None,
 ) -> None:
-    """Fit a detector's scores and thresholds on the manifest's val split. Needs no extra."""
+    """Fit a detector's or a tracer's scores and thresholds on the val split."""
     from faketrace.bundle import CALIBRATION, open_bundles
     from faketrace.lab import calibrate as calibrating
     from faketrace.lab.data.manifest import held_out, read_manifest, select
 
     is_new = not bundle.exists() or (bundle.is_dir() and not any(bundle.iterdir()))
-    bundles = open_bundles([*(() if is_new else [bundle]), *(model or ())])
+    models = [*(() if is_new else [bundle]), *(model or ())]
+    if tracer_lab.is_for_tracer(manifest, models):
+        if degrade:
+            raise OptionError("--degrade is for detectors")
+        data = [manifest, *(also or ())]
+        tracer_lab.calibrate(data, bundle, models, skip_trained, sources=source or (), limit=limit)
+        return
+    if also:
+        raise OptionError("--also is for tracers")
+    bundles = open_bundles(models)
     detector = bundles["detector"]
     if not is_new and detector.folder != bundle:
         raise BundleError(f"{bundle} is not a detector")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 Manifest = Annotated[
-    Path, typer.Argument(help="CSV of labelled files, or a folder made by `data import`.")
+    Path, typer.Argument(help="CSV of labelled files, or a folder made by `faketrace data`.")
 ]
 Store = Annotated[Path, typer.Argument(help="A folder made by `faketrace data`.")]
 NewFolder = Annotated[Path, typer.Argument(help="A new folder.")]
@@ -28,3 +28,7 @@ SkipTrained = Annotated[
     bool, typer.Option("--skip-trained", help="Leave out groups that the model was trained on.")
 ]
 Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the networks run.")]
+Also = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="For a tracer: more chains or other faces; may be repeated."),
+]

@@ -17,7 +17,7 @@ def describe(result: "ScanResult") -> str:
     name = printable(result.path or "(in memory)")
     if result.status == "error":
         return f"{name}: ERROR\n  {printable(result.error or '')}\n"
-    lines = [f"{name}: {result.verdict.replace('_', ' ').upper()}", f"  {_sentence(result.reason)}"]
+    lines = [f"{name}: {result.verdict.replace('_', ' ').upper()}", f"  {sentence(result.reason)}"]
     if result.status == "partial":
         lines.append(f"  Read only in part: {printable(result.error or '')}.")
     scope = []
@@ -71,7 +71,7 @@ def _strength(ratio: float) -> str:
     return f"{word}, {side} manipulation (a score {about} times likelier in {faces} faces)"
 
 
-def _sentence(reason: str) -> str:
+def sentence(reason: str) -> str:
     return f"{reason[0].upper()}{reason[1:]}."
 
 

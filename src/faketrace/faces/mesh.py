@@ -37,6 +37,12 @@ PARTS: dict[Part, list[int]] = {
     part: sorted({VERTICES.index(vertex) for pair in pairs for vertex in pair})
     for part, pairs in _PAIRS.items()
 }
+PIECES: dict[Part, list[list[int]]] = {
+    part: [indices[::2], indices[1::2]] if part.startswith("eye") else [indices]
+    for part, indices in PARTS.items()
+    if part != "face"
+}
+"""The landmarks of each part within the face; a left and a right one are kept apart."""
 _MARGINS: dict[Part, float] = {
     "eyes": 0.07,
     "eyebrows": 0.04,

@@ -15,7 +15,7 @@ from faketrace.bundle import CARD, GRAPH, GROUPS, Bundle, Card
 from faketrace.errors import DataError
 from faketrace.lab.networks.condense import compact
 from faketrace.lab.networks.stylemap import STRIDE
-from faketrace.lab.recipe import DiffusionRecipe, FinderRecipe, Recipe, StylemapRecipe
+from faketrace.lab.recipe import DiffusionRecipe, FinderRecipe, Recipe, StylemapRecipe, TracerRecipe
 from faketrace.lab.training import runs
 from faketrace.lab.training.roles import build_objective
 from faketrace.lab.training.weights import save_weights
@@ -50,6 +50,7 @@ def export(run: Path, out: Path, weights: Path | None = None) -> Bundle:
         sha256=hashlib.sha256(graph).hexdigest(),
         side_px=recipe.side_px,
         crop_scale=getattr(recipe, "crop_scale", 1.0),
+        vocabulary=recipe.vocabulary() if isinstance(recipe, TracerRecipe) else None,
         terms=recipe.terms,
         command=record.command,
         recipe=recipe.model_dump(mode="json"),
@@ -98,6 +99,8 @@ def _example(recipe: Recipe) -> dict[str, Tensor]:
     elif isinstance(recipe, DiffusionRecipe):
         noise = torch.zeros(2, recipe.autoencoder.style_channels, side // STRIDE, side // STRIDE)
         inputs |= {"guide": torch.zeros(2, 2, side, side), "noise": noise}
+    elif isinstance(recipe, TracerRecipe):
+        inputs |= {"reference": inputs["pixels"].clone(), "has_reference": torch.ones(2).bool()}
     return inputs
 
 

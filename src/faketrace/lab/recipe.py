@@ -1,7 +1,7 @@
 """Training recipes: TOML files in which unknown keys are refused."""
 
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
     Field,
@@ -10,14 +10,17 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     TypeAdapter,
+    model_validator,
 )
 
-from faketrace.errors import DataError
+from faketrace.errors import DataError, explaining
 from faketrace.lab.data.tables import Table, read_toml
+from faketrace.tracing.vocabulary import PARTS, Vocabulary
 
 BUILT_IN = Path(__file__).with_name("recipes")
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+OtherTool: TypeAlias = Literal["part-swap", "self-blend", "retouch", "inpaint", "liquify"]
 Weights: TypeAlias = dict[str, PositiveFloat]
 
 
@@ -28,7 +31,12 @@ class Schedule(Table):
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat = 0.0
     optimiser: Literal["adam", "adamw"] = "adamw"
+    backbone_rate_share: PositiveFloat = 1.0
+    """The backbone's learning rate as a share of the rest's."""
     decay: Literal["linear", "none"] = "linear"
+    tenfold_drops: tuple[Share, ...] = ()
+    """Shares of the run after each of which the learning rate falls to a tenth."""
+    max_gradient_norm: PositiveFloat = 5.0
     warmup_steps: NonNegativeInt = 0
     precision: Literal["bf16-mixed", "32-true"] = "bf16-mixed"
     seed: NonNegativeInt = 0
@@ -122,6 +130,8 @@ class DetectorRecipe(_BackboneRecipe):
     """Of all pairs, those made to look like a poor video call."""
     generated_sources: tuple[str, ...] = ()
     """Sources whose fakes are generated whole, and so have no edited region."""
+    part_sources: tuple[str, ...] = ()
+    """Sources whose fakes differ from their aligned originals in some parts only."""
     label_noise: dict[str, Share] = {}
     """By source, the chance that an unaltered face is labelled fake."""
 
@@ -165,6 +175,64 @@ class QualityRecipe(_BackboneRecipe):
     role: Literal["quality"]
 
 
+class TracerArchitecture(Table):
+    width: PositiveInt = Field(default=256, multiple_of=4)
+    heads: PositiveInt = 4
+    encoder_layers: NonNegativeInt = 2
+    decoder_layers: PositiveInt = 2
+    dropout: Share = 0.1
+    fpn_width: NonNegativeInt = 256
+    """0 leaves the CNN's last map alone."""
+    cnn: Literal["plain", "dilated", "two-stream"] = "plain"
+    trace_map: bool = True
+    head: Literal["autoregressive", "queries", "classifier"] = "autoregressive"
+    part_tokens: bool = False
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        if self.part_tokens and not (self.fpn_width and self.encoder_layers):
+            raise ValueError("part_tokens needs an FPN and an encoder")
+        return self
+
+
+class TracerRecipe(_BackboneRecipe):
+    """`sources` are those of a store of faces: unedited ones, and other tools' fakes."""
+
+    role: Literal["tracer"]
+    side_px: int = Field(default=256, ge=64, multiple_of=32)
+    architecture: TracerArchitecture = TracerArchitecture()
+    editors: tuple[str, ...] = ()
+    """Those of the chains are added."""
+    redrawing: tuple[str, ...] = ()
+    """The editors that redraw the whole picture. Likewise."""
+    max_steps: PositiveInt = 4
+    """Raised to the longest chain's."""
+    names_parts: bool = False
+    reference_share: Share
+    """Of the examples, those that come with the earlier picture."""
+    slice_share: Share
+    """Of the chains drawn, those that are sliced."""
+    unedited_share: Share = 0.0
+    """Of the examples, unedited faces beyond the chains' own."""
+    other_share: Share = 0.0
+    """Of the examples, faces changed by `other_tools`, or fakes from the store."""
+    other_tools: tuple[OtherTool, ...] = ()
+    handled_share: Share = 0.0
+    """Of the examples that are not `wild` already, those cropped, resized and re-saved."""
+    mirrored: bool = False
+    """Mirror half of the examples."""
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(
+            editors=self.editors,
+            redrawing=self.redrawing,
+            parts=PARTS if self.names_parts else ("face",),
+            max_steps=self.max_steps,
+        )
+
+
 Recipe: TypeAlias = (
     FinderRecipe
     | LandmarksRecipe
@@ -172,6 +240,7 @@ Recipe: TypeAlias = (
     | StylemapRecipe
     | DiffusionRecipe
     | QualityRecipe
+    | TracerRecipe
 )
 RECIPE: TypeAdapter[Recipe] = TypeAdapter(Annotated[Recipe, Field(discriminator="role")])
 
@@ -182,4 +251,20 @@ def read_recipe(name: str) -> Recipe:
     path = built_in.get(name, Path(name))
     if not path.exists():
         raise DataError(f"cannot read the recipe {name}; built in: {', '.join(built_in)}")
-    return read_toml(path, RECIPE)
+    settings = read_toml(path)
+    if (base := settings.pop("extends", None)) is not None:
+        if str(base) not in built_in:
+            raise DataError(f"{path}: extends must be one of {', '.join(built_in)}")
+        settings = _merged(read_recipe(base).model_dump(), settings)
+    with explaining(path):
+        return RECIPE.validate_python(settings)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key, but a list of sources is replaced whole."""
+    return base | {
+        key: _merged(base[key], value)
+        if key != "sources" and isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from faketrace.bundle import open_bundles
+from faketrace.bundle import LAB_ROLES, open_bundles
 from faketrace.defaults import MIN_QUALITY
 from faketrace.errors import DataError
 from faketrace.faces.finder import ROLES, FaceFinder
@@ -19,8 +19,7 @@ from faketrace.lab.chains.quality import QualityScorer, Scorer
 from faketrace.lab.chains.records import CHAINS, read_chains
 from faketrace.lab.chains.summary import Summary, write_summary
 from faketrace.lab.editors.base import Editor
-from faketrace.lab.editors.learned import DiffusionEditor, StylemapEditor
-from faketrace.lab.editors.mesh import mesh_editor
+from faketrace.lab.editors.learned import built_in_editors
 from faketrace.lab.parallel import thread_map
 from faketrace.runtime import Hardware
 
@@ -53,13 +52,8 @@ def build_chains(
     if out.exists() and not (out / _SETTINGS).exists() and any(out.iterdir()):
         raise DataError(f"{out} is not empty; name a new folder")
     listed = sample_photos(list_photos(photos, out, sources), count, seed)
-    bundles = open_bundles(models, [*ROLES, "stylemap", "diffusion", "quality"])
-    built_in: dict[str, Editor] = {
-        "mesh": mesh_editor,
-        "stylemap": StylemapEditor(bundles["stylemap"], _REPEATABLE),
-        "diffusion": DiffusionEditor(bundles["diffusion"], _REPEATABLE),
-    }
-    chosen = _choose(built_in, editors or {}, only)
+    bundles = open_bundles(models, [*ROLES, *LAB_ROLES])
+    chosen = _choose(built_in_editors(bundles, _REPEATABLE), editors or {}, only)
     settings = {
         "format_version": 1,
         "count": count,

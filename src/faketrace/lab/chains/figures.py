@@ -22,8 +22,11 @@ _WINDOW = np.outer(*[np.hanning(SIDE_PX)] * 2)
 
 
 def contact_sheet(folder: Path, chains: Sequence[Chain]) -> Image.Image:
-    """The first chains, a row each."""
-    shown, height = chains[:_ROWS], SIDE_PX + _CAPTION_PX
+    """The first edited chains, a row each."""
+    shown, height = (
+        sorted(chains[: 4 * _ROWS], key=lambda c: not c.steps)[:_ROWS],
+        SIDE_PX + _CAPTION_PX,
+    )
     width = SIDE_PX * max(len(chain.images) for chain in shown)
     sheet = Image.new("RGB", (width, height * len(shown)), "white")
     pen = ImageDraw.Draw(sheet)

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.errors import DataError
 from faketrace.faces.crops import Window
+from faketrace.faces.mesh import PIECES
 from faketrace.lab.chains.photos import Gallery, Sitter
 from faketrace.lab.chains.protocols import Handling, Order, Protocol
 from faketrace.lab.chains.quality import Scorer
@@ -22,7 +22,7 @@ from faketrace.lab.pictures import save_png
 from faketrace.results import Part
 
 _MAX_ATTEMPTS = 50
-_DONOR_CANDIDATES = 8
+_DONOR_CANDIDATES = 10
 _REDRAWN_SHARE = 0.25  # of the pixels outside the mask
 
 
@@ -104,7 +104,7 @@ class ChainMaker:
         first = Handling() if order else self._handling(rng, is_last=True)
         draft.pass_on(edited, sitter.face.landmarks, first)
         others = [other for other in sitters if other.photo.group != sitter.photo.group]
-        shuffled: list[Part] = rng.permutation(list(parts.PIECES)).tolist()
+        shuffled: list[Part] = rng.permutation(list(PIECES)).tolist()
         for stage, (name, part) in enumerate(zip(order, shuffled, strict=False), 1):
             drawn = rng.choice(len(others), _DONOR_CANDIDATES)
             donor = others[
@@ -112,7 +112,7 @@ class ChainMaker:
             ]
             edit = parts.plan_edit(draft.face, donor.face, part, int(rng.integers(2**31)))
             edited = self._edit(name, edit)
-            changed = cv2.absdiff(edited, edit.target.pixels).any(axis=2)
+            changed = (edited != edit.target.pixels).any(axis=2)
             if not changed.any():
                 return draft, None
             redraws = bool(changed[edit.mask == 0].mean() > _REDRAWN_SHARE)
@@ -137,7 +137,7 @@ class ChainMaker:
     def _edit(self, name: str, edit: Edit) -> Pixels:
         edit.target.pixels.flags.writeable = False  # it is also the stage before
         edited = np.asarray(self.editors[name](edit))
-        if (edited.dtype, edited.shape) != (np.uint8, (SIDE_PX, SIDE_PX, 3)):
+        if edited.dtype != np.uint8 or edited.shape != (SIDE_PX, SIDE_PX, 3):
             raise DataError(
                 f"the editor {name} must give {SIDE_PX} x {SIDE_PX} RGB uint8 pixels, "
                 f"not {edited.dtype} {edited.shape}"

@@ -20,7 +20,7 @@ from faketrace.lab.data.compositing import Portrait
 from faketrace.lab.data.labelled_faces import CONTEXT_SCALE
 from faketrace.lab.data.manifest import MANIFEST, read_manifest
 from faketrace.lab.editors.base import SIDE_PX
-from faketrace.lab.editors.parts import PIECES, turn_degrees
+from faketrace.lab.editors.parts import turn_degrees
 from faketrace.lab.importing.splits import group_name
 from faketrace.lab.importing.tree import media_below
 from faketrace.lab.parallel import thread_map
@@ -34,7 +34,7 @@ _MIN_PHOTOS = 300
 _PHOTOS_A_CHAIN = 2
 _LARGEST_PERSON = 30  # photos; a larger subfolder may still be one, if it fits in a split
 _PEOPLE_A_SPLIT = 2  # a target and a donor
-_PART_POINTS = [index for pieces in PIECES.values() for piece in pieces for index in piece]
+_PART_POINTS = [index for pieces in mesh.PIECES.values() for piece in pieces for index in piece]
 
 
 @dataclass(frozen=True)

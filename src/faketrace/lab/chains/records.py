@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
-from pydantic import Field, NonNegativeInt, ValidationError, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
-from faketrace.errors import DataError, explain
+from faketrace.errors import explaining
 from faketrace.lab.data.tables import read_text
-from faketrace.results import Frozen
+from faketrace.results import Frozen, Part
 
 CHAINS = "chains.jsonl"
 UNEDITED = "unedited"
@@ -17,7 +17,7 @@ Split: TypeAlias = Literal["train", "val", "test"]
 
 class Step(Frozen):
     editor: str
-    part: str
+    part: Part
     mask: str | None = None
     donor: str | None = None
     donor_group: str | None = None
@@ -49,7 +49,7 @@ class Chain(Frozen):
     quality: float | None = None
     dropped: NonNegativeInt = 0
     """Attempts with the same editors that were thrown away before this one."""
-    landmarks: tuple[tuple[float, float, float], ...] = Field((), repr=False)
+    landmarks: tuple[tuple[float, float, float], ...] = Field(default=(), repr=False)
     """Of the face as it was cut out, in pixels of a 256 px square."""
 
     @model_validator(mode="after")
@@ -68,8 +68,6 @@ class Chain(Frozen):
 def read_chains(folder: Path) -> list[Chain]:
     chains = []
     for number, line in enumerate(read_text(folder / CHAINS).split("\n"), 1):
-        try:
+        with explaining(f"{folder / CHAINS}, line {number}"):
             chains += [Chain.model_validate_json(line)] if line.strip() else []
-        except ValidationError as error:
-            raise DataError(f"{folder / CHAINS}, line {number}: {explain(error)}") from error
     return chains

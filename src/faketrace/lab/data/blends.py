@@ -10,11 +10,11 @@ from skimage.metrics import structural_similarity
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.faces import mesh
+from faketrace.faces.masks import hull
 from faketrace.lab.data import degrade
 from faketrace.lab.data.compositing import (
     Portrait,
     fit_affine,
-    hull,
     mix,
     pixel_grid,
     remap,

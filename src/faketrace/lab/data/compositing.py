@@ -6,6 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.faces import boxes
@@ -35,15 +36,6 @@ class Portrait:
         return Portrait(resize(self.pixels, side_px, side_px), landmarks)
 
 
-def hull(points: Floats, shape: tuple[int, ...], margin_px: float = 0) -> Floats:
-    """A mask of zeros and ones."""
-    mask = np.zeros(shape[:2], np.uint8)
-    outline = cv2.convexHull(points.round().astype(np.int32))
-    cv2.fillConvexPoly(mask, outline, 1)
-    cv2.polylines(mask, [outline], True, 1, max(1, round(2 * margin_px)))
-    return mask.astype(np.float32)
-
-
 def mix(source: Pixels, target: Pixels, mask: Floats) -> Pixels:
     return cv2.blendLinear(source, target, mask, 1 - mask)
 
@@ -57,9 +49,13 @@ def fit_affine(source: Floats, target: Floats, guide: list[int]) -> Floats:
     return np.linalg.lstsq(points * weights, target[:, :2] * weights)[0].T
 
 
-def warp_affine(pixels: Pixels, matrix: Floats, shape: tuple[int, ...]) -> Pixels:
+def warp_affine(pixels: Pixels, matrix: ArrayLike, shape: tuple[int, ...]) -> Pixels:
     return cv2.warpAffine(
-        pixels, matrix, shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+        pixels,
+        np.asarray(matrix),
+        shape[1::-1],
+        flags=cv2.INTER_CUBIC,
+        borderMode=cv2.BORDER_REFLECT,
     )
 
 
@@ -75,7 +71,8 @@ def pixel_grid(shape: tuple[int, ...]) -> Floats:
 
 def smooth_field(knots: Floats, shape: tuple[int, ...]) -> Floats:
     """A few (rows, columns, C) values spread over a picture."""
-    return cv2.resize(knots.astype(np.float32), shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    field = cv2.resize(knots.astype(np.float32), shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    return np.asarray(field, np.float32)
 
 
 def bend(pixels: Pixels, rng: Generator, sigma_px: float, knots: int) -> Pixels:

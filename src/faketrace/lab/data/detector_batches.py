@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from faketrace.arrays import Floats, Pixels
-from faketrace.faces import boxes
+from faketrace.faces import boxes, mesh
 from faketrace.faces.crops import Window, resize
 from faketrace.lab.data import blends
 from faketrace.lab.data.batches import Batch, Batches, pick, stack
@@ -15,6 +15,7 @@ from faketrace.lab.data.compositing import Portrait
 from faketrace.lab.data.degrade import repost, webcam
 from faketrace.lab.data.store import Indices, Picture, Store
 from faketrace.lab.recipe import DetectorRecipe
+from faketrace.tracing.changes import changed_parts
 
 _MAX_BOXES = 4
 _NO_BOXES = np.zeros((0, 4), np.float32)
@@ -46,7 +47,9 @@ class DetectorBatches(Batches):
         source = pick(rng, self._recipe.sources)
         fake = self._store[rng.choice(self._fakes[source])]
         if fake.original is not None:
-            if rng.random() < self._recipe.blends.multi_scale_share:
+            if source in self._recipe.part_sources:
+                blend = blends.Blend(fake.original, fake.pixels, _edited_parts(fake, fake.original))
+            elif rng.random() < self._recipe.blends.multi_scale_share:
                 blend = blends.multi_scale_swap(_portrait(fake), fake.original, rng)
             else:
                 blend = blends.Blend(fake.original, fake.pixels, _whole_face(fake))
@@ -137,6 +140,12 @@ def _portrait(picture: Picture, largest_side_px: int | None = None) -> Portrait:
 def _whole_face(picture: Picture) -> Floats:
     """The artifact box of a labelled fake, which comes with no mask."""
     return boxes.bounds(picture.faces["landmarks"][0])[None]
+
+
+def _edited_parts(fake: Picture, original: Pixels) -> Floats:
+    landmarks = fake.faces["landmarks"][0]
+    changed = [part for part in changed_parts(fake.pixels, original, landmarks) if part != "face"]
+    return np.array([mesh.part_box(landmarks, part) for part in changed] or _whole_face(fake))
 
 
 def _shape(picture: Picture) -> Floats:

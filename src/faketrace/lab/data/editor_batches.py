@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from faketrace.arrays import Pixels
+from faketrace.faces.mesh import PIECES
 from faketrace.lab.data import degrade
 from faketrace.lab.data.batches import Batch, Batches, pick, stack
 from faketrace.lab.data.compositing import Portrait, bend, mix, smooth_field
@@ -64,7 +65,7 @@ class InpaintingBatches(PortraitBatches):
         donor = mix(_disguised(face.pixels, rng), parts.lined_up(edit), degrade.blur(core, 2))
         rough = mix(donor, face.pixels, edit.mask)
         guide = inpainting_guide(edit.mask, face.landmarks, part)
-        piece = parts.PIECES[part][rng.integers(len(parts.PIECES[part]))]
+        piece = PIECES[part][rng.integers(len(PIECES[part]))]
         corner = face.landmarks[piece, :2].mean(axis=0) + rng.normal(0, 8, 2) - self._patch_px / 2
         left, top = corner.clip(0, SIDE_PX - self._patch_px).astype(int)
         patch = np.s_[top : top + self._patch_px, left : left + self._patch_px]
@@ -72,7 +73,7 @@ class InpaintingBatches(PortraitBatches):
 
 
 def random_part(rng: Generator) -> Part:
-    return list(parts.PIECES)[rng.integers(len(parts.PIECES))]
+    return list(PIECES)[rng.integers(len(PIECES))]
 
 
 def _disguised(pixels: Pixels, rng: Generator) -> Pixels:

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from faketrace.errors import DataError, MediaError, explain
+from faketrace.errors import DataError, MediaError, explaining
 from faketrace.files import replacing
 from faketrace.lab.data.tables import read_rows
 
@@ -61,10 +61,8 @@ def read_manifest(path: Path) -> list[Entry]:
     for place, cells in read_rows(path, _REQUIRED):
         for column in cells.keys() & {"path", "original"}:
             cells[column] = str(path.parent / cells[column].replace("\\", "/"))
-        try:
+        with explaining(place):
             entries.append(Entry.model_validate(cells))
-        except ValidationError as error:
-            raise DataError(f"{place}: {explain(error)}") from error
     trained = {entry.group for entry in entries if entry.split == "train"}
     if entry := next((entry for entry in entries if _leaks(entry, trained)), None):
         raise DataError(f"{path}: group {entry.group} is in both train and {entry.split}")

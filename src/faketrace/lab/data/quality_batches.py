@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from faketrace.arrays import Pixels
 from faketrace.faces.crops import resize
+from faketrace.faces.mesh import PIECES
 from faketrace.lab.data import degrade
 from faketrace.lab.data.compositing import Portrait, bend, mix, warp_affine
 from faketrace.lab.data.editor_batches import PortraitBatches, random_part
@@ -46,7 +47,7 @@ def _distorted(face: Portrait, rng: Generator) -> Pixels:
         kinds = slice(None)
 
     def displaced() -> Pixels:
-        middle = face.landmarks[parts.PIECES[part][0], :2].mean(axis=0).tolist()
+        middle = face.landmarks[PIECES[part][0], :2].mean(axis=0).tolist()
         matrix = cv2.getRotationMatrix2D(middle, rng.normal(0, 15), rng.uniform(0.8, 1.3))
         heading = rng.uniform(0, 2 * np.pi)
         matrix[:, 2] += np.array([np.cos(heading), np.sin(heading)]) * side * rng.uniform(0.06, 0.2)

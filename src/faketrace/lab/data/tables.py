@@ -4,15 +4,13 @@ import csv
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from faketrace.errors import DataError, explain
+from faketrace.errors import DataError
 
 _MAX_LINES_BEFORE_HEADER = 20
-
-_Content = TypeVar("_Content")
 
 
 class Table(BaseModel):
@@ -28,11 +26,9 @@ def read_text(path: Path) -> str:
         raise DataError(f"cannot read {path} as UTF-8 text: {error}") from error
 
 
-def read_toml(path: Path, kind: TypeAdapter[_Content]) -> _Content:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return kind.validate_python(tomllib.loads(read_text(path)))
-    except ValidationError as error:
-        raise DataError(f"{path}: {explain(error)}") from error
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise DataError(f"{path} is not UTF-8 TOML: {error}") from error
 

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from faketrace.arrays import Pixels
-from faketrace.errors import DataError, MediaError
+from faketrace.errors import DataError, MediaError, explaining
 from faketrace.faces.crops import resize
 from faketrace.lab.data.tables import Table, read_toml
 from faketrace.lab.editors.base import SIDE_PX, Edit
@@ -38,7 +38,8 @@ class Tools(Table):
 
 
 def read_tools(path: Path) -> Tools:
-    return read_toml(path, TypeAdapter(Tools))
+    with explaining(path):
+        return Tools.model_validate(read_toml(path))
 
 
 @dataclass(frozen=True)

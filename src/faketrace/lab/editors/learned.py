@@ -1,13 +1,16 @@
-"""The two generative editors, run from their bundles."""
+"""The two generative editors, run from their bundles, and the three built in by name."""
+
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
 from faketrace.arrays import Floats, Pixels
-from faketrace.bundle import Bundle
+from faketrace.bundle import Bundle, Role
 from faketrace.faces import mesh
 from faketrace.lab.data.compositing import mix
-from faketrace.lab.editors.base import SIDE_PX, Edit
+from faketrace.lab.editors.base import SIDE_PX, Edit, Editor
+from faketrace.lab.editors.mesh import mesh_editor
 from faketrace.lab.editors.parts import feathered, lined_up, paste
 from faketrace.results import Part
 from faketrace.runtime import Hardware, Network
@@ -42,6 +45,14 @@ class DiffusionEditor:
             noise=noise,
         )
         return paste(inpainted, edit, feather_px=3)
+
+
+def built_in_editors(bundles: Mapping[Role, Bundle], hardware: Hardware) -> dict[str, Editor]:
+    return {
+        "mesh": mesh_editor,
+        "stylemap": StylemapEditor(bundles["stylemap"], hardware),
+        "diffusion": DiffusionEditor(bundles["diffusion"], hardware),
+    }
 
 
 def inpainting_guide(mask: Floats, landmarks: Floats, part: Part) -> Floats:

@@ -6,10 +6,9 @@ from scipy.interpolate import LinearNDInterpolator
 
 from faketrace.arrays import Pixels
 from faketrace.faces import mesh
-from faketrace.lab.data import degrade
 from faketrace.lab.data.compositing import fit_affine, mix, pixel_grid, remap
 from faketrace.lab.editors.base import Edit
-from faketrace.lab.editors.parts import rim
+from faketrace.lab.editors.parts import grown, recoloured, rim
 
 _REACH_PX = 8
 
@@ -18,10 +17,9 @@ def mesh_editor(edit: Edit) -> Pixels:
     """Warp the donor's part triangle by triangle into the target's pose, and Poisson-clone it."""
     target, mask = edit.target.pixels, edit.mask.astype(np.uint8) * 255
     x, y, width, height = cv2.boundingRect(mask)
-    warped = _warped(edit, cv2.dilate(mask, None, iterations=_REACH_PX) > 0)
+    warped = _warped(edit, grown(edit.mask, _REACH_PX) > 0)
     # Cloning keeps the donor's contrast, which must suit the light on the target.
-    own, wanted = (sum(cv2.mean(pixels, rim(edit.mask))) + 1 for pixels in (warped, target))
-    warped = degrade.tone(warped, min(wanted / own, 1.5))
+    warped = recoloured(warped, target, rim(edit.mask))
     centre = (x + width // 2, y + height // 2)
     cloned = cv2.seamlessClone(warped, target, mask, centre, cv2.NORMAL_CLONE)
     return mix(cloned, target, edit.mask)  # OpenCV solves over the mask's whole bounding box

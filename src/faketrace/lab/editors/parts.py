@@ -7,19 +7,17 @@ import numpy as np
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.faces import mesh
+from faketrace.faces.masks import hull
+from faketrace.faces.mesh import PIECES
 from faketrace.lab.data import degrade
-from faketrace.lab.data.compositing import Portrait, fit_affine, hull, mix, warp_affine
+from faketrace.lab.data.compositing import Portrait, fit_affine, mix, smooth_field, warp_affine
 from faketrace.lab.editors.base import Edit
 from faketrace.results import Part
 
-PIECES: dict[Part, list[list[int]]] = {
-    part: [indices[::2], indices[1::2]] if part.startswith("eye") else [indices]
-    for part, indices in mesh.PARTS.items()
-    if part != "face"
-}
-"""The landmarks of each part that can be swapped; those of a pair are kept apart."""
 _MARGIN = 0.055  # of the face's side
 _RIM_PX = 9
+_DARK = 10  # grey levels; ratios of darker pixels are noise
+_PALE = 0.6
 
 
 def plan_edit(target: Portrait, donor: Portrait, part: Part, seed: int = 0) -> Edit:
@@ -53,6 +51,10 @@ def part_mask(face: Portrait, part: Part, new: Floats, margin: float = _MARGIN) 
     return mask
 
 
+def grown(mask: Floats, reach_px: int) -> Pixels:
+    return cv2.dilate(mask.astype(np.uint8), np.ones((2 * reach_px + 1,) * 2, np.uint8))
+
+
 def rim(mask: Floats) -> Pixels:
     """The band around a mask's outline, where a seam would show."""
     kernel = np.ones((_RIM_PX, _RIM_PX), np.uint8)
@@ -60,12 +62,36 @@ def rim(mask: Floats) -> Pixels:
 
 
 def lined_up(edit: Edit) -> Pixels:
-    """The donor's picture with its part in place, and the skin around it in the target's colour."""
-    target = edit.target.pixels
-    matrix = fit_affine(edit.donor.landmarks, edit.landmarks, mesh.PARTS[edit.part])
-    moved, band = warp_affine(edit.donor.pixels, matrix, target.shape), rim(edit.mask)
-    own, wanted = (np.array(cv2.mean(pixels, band)[:3]) + 1 for pixels in (moved, target))
-    return degrade.tone(moved, wanted / own)
+    """The donor's picture with its part in place, lit as the skin around the target's part is."""
+    target, band = edit.target.pixels, rim(edit.mask)
+    moved = recoloured(_moved(edit.donor, edit.part, edit.landmarks), target, band)
+    own, wanted = (_spread(pixels, band) + _DARK for pixels in (moved, target))
+    gain = smooth_field(wanted / own, target.shape)
+    return ((moved + np.float32(_DARK)) * gain - _DARK).round().clip(0, 255).astype(np.uint8)
+
+
+def _moved(donor: Portrait, part: Part, landmarks: Floats) -> Pixels:
+    matrix = fit_affine(donor.landmarks, landmarks, mesh.PARTS[part])
+    return warp_affine(donor.pixels, matrix, donor.pixels.shape)
+
+
+def recoloured(pixels: Pixels, target: Pixels, band: Pixels) -> Pixels:
+    """With the target's mean colour in `band`, and no more saturated: some photos are grey."""
+    own, wanted = (np.array(cv2.mean(p, band)[:3]) + 1 for p in (pixels, target))
+    paleness = (np.ptp(wanted) / wanted.mean()) / (np.ptp(own) / own.mean() + 1e-3)
+    if paleness < _PALE:
+        pixels = degrade.saturate(pixels, paleness**2)
+        own = np.array(cv2.mean(pixels, band)[:3]) + 1
+    return degrade.tone(pixels, wanted / own)
+
+
+def _spread(pixels: Pixels, band: Pixels) -> Floats:
+    """The colours in `band` carried smoothly across the picture, at a quarter of its size."""
+    weighted = np.dstack([pixels * band[..., None], band]).astype(np.float32)
+    small = cv2.resize(weighted, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    total = sum(share * degrade.blur(small, sigma) for sigma, share in ((1.5, 1), (6, 0.3)))
+    total = total + 1e-3 * small.mean(axis=(0, 1))
+    return total[..., :3] / (total[..., 3:] + 1e-9)
 
 
 def feathered(mask: Floats, width_px: float) -> Floats:
@@ -82,10 +108,10 @@ def paste(source: Pixels, edit: Edit, feather_px: float) -> Pixels:
 def best_donor(target: Portrait, part: Part, candidates: Sequence[Portrait]) -> int:
     """The one to leave the least seam: alike around the part in light, hair, glasses and focus."""
     mask = part_mask(target, part, target.landmarks)
-    band, around = rim(mask), cv2.dilate(mask.astype(np.uint8), None, iterations=_RIM_PX)
+    band, around = rim(mask), grown(mask, _RIM_PX)
 
     def mismatch(donor: Portrait) -> float:
-        moved = lined_up(Edit(target, donor, part, target.landmarks, mask, 0))
+        moved = recoloured(_moved(donor, part, target.landmarks), target.pixels, band)
         seam = sum(cv2.mean(cv2.absdiff(moved, target.pixels), band)) / 3
         pose = np.abs(_gaze(donor.landmarks) - _gaze(target.landmarks)).sum()
         return float(np.log(seam + 2) + 0.7 * abs(_focus(moved, around) - focus) + 1.5 * pose)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from faketrace.errors import DataError, explain
+from faketrace.errors import DataError, explaining
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.data.tables import read_text
 from faketrace.media.folders import find_media
@@ -69,7 +69,5 @@ def media_below(folder: Path) -> list[Path]:
 
 
 def read_json(path: Path, kind: type[_Content]) -> _Content:
-    try:
+    with explaining(path):
         return TypeAdapter(kind).validate_json(read_text(path))
-    except ValidationError as error:
-        raise DataError(f"{path}: {explain(error)}") from error

@@ -11,10 +11,12 @@ from torch.nn import functional as F
 from faketrace.errors import DataError
 
 
-def conv_block(inputs: int, outputs: int, size: int = 1, padding: int | None = None) -> nn.Module:
+def conv_block(
+    inputs: int, outputs: int, size: int = 1, padding: int | None = None, stride: int = 1
+) -> nn.Module:
     """Convolution, batch normalisation, ReLU."""
     padding = size // 2 if padding is None else padding
-    conv = nn.Conv2d(inputs, outputs, size, padding=padding, bias=False)
+    conv = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
@@ -33,15 +35,27 @@ class Backbone(nn.Module):
     std: Tensor
 
     def __init__(
-        self, name: str, strides: Sequence[int], pretrained: bool, cut: bool = False
+        self,
+        name: str,
+        strides: Sequence[int],
+        pretrained: bool,
+        cut: bool = False,
+        dilated: bool = False,
     ) -> None:
-        """`cut` leaves out the stages beyond the largest of `strides`."""
+        """`cut` leaves out the stages beyond the largest of `strides`.
+
+        `dilated` gives the last stage alone, with dilation in place of any stride over 8.
+        """
         super().__init__()
-        stages = {"out_indices": [*range(max(strides).bit_length() - 1)]} if cut else {}
+        stages: dict[str, Any] = {"output_stride": 8, "out_indices": [-1]} if dilated else {}
+        if cut:
+            stages["out_indices"] = [*range(max(strides).bit_length() - 1)]
         try:
             body: Any = timm.create_model(name, pretrained, features_only=True, **stages)
         except (RuntimeError, OSError) as error:
             raise DataError(f"timm cannot build the backbone {name}: {error}") from error
+        if cut and hasattr(body, "blocks"):  # timm leaves an EfficientNet's unused stages in
+            del body.blocks[body.feature_info.get("stage")[-1] :]
         self.body = body
         have = body.feature_info.reduction()
         # A transformer has one stride throughout; there, depth stands in for stride.

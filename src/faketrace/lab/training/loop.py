@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from faketrace.bundle import LAB_WEIGHTS
 from faketrace.errors import DataError
+from faketrace.lab.data.chain_store import ChainStore
 from faketrace.lab.data.store import Store
 from faketrace.lab.recipe import DetectorRecipe, Recipe, Schedule
 from faketrace.lab.training import runs
@@ -23,8 +24,6 @@ from faketrace.lab.training.cpu_kernels import speed_up
 from faketrace.lab.training.objective import Objective
 from faketrace.lab.training.roles import build_objective
 from faketrace.lab.training.weights import load_weights
-
-_MAX_GRADIENT_NORM = 5.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Progress:
 
 def train(
     recipe: Recipe,
-    store: Store,
+    store: Store | ChainStore,
     run: Path,
     *,
     command: str = "",
@@ -81,11 +80,13 @@ def train(
         drawn = batches.draw(rng, schedule.batch_size // processes)
         batch = {name: torch.from_numpy(values).to(fabric.device) for name, values in drawn.items()}
         for group in optimiser.param_groups:
-            group["lr"] = learning_rate(schedule, step)
+            group["lr"] = learning_rate(schedule, step) * group["rate_share"]
         losses = model(batch, step)
         optimiser.zero_grad()
         fabric.backward(torch.stack(list(losses.values())).sum())
-        if not nn.utils.clip_grad_norm_(objective.parameters(), _MAX_GRADIENT_NORM).isfinite():
+        if not nn.utils.clip_grad_norm_(
+            objective.parameters(), schedule.max_gradient_norm
+        ).isfinite():
             raise DataError(f"training diverged at step {step}; lower the learning rate")
         optimiser.step()
         if not fabric.is_global_zero:
@@ -111,7 +112,8 @@ def train(
 def learning_rate(schedule: Schedule, step: int) -> float:
     warmth = min(1.0, (step + 1) / (schedule.warmup_steps + 1))
     left = 1 - step / schedule.steps if schedule.decay == "linear" else 1.0
-    return schedule.learning_rate * warmth * left
+    drops = sum(step >= share * schedule.steps for share in schedule.tenfold_drops)
+    return schedule.learning_rate * warmth * left * 0.1**drops
 
 
 def _start_from(weights: Path, objective: Objective) -> set[str]:
@@ -145,16 +147,23 @@ def _pictures(objective: Objective, batch: dict[str, Tensor]) -> dict[str, Tenso
 
 
 def _optimiser(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
-    trained = [p for p in model.parameters() if p.requires_grad]
+    by_share = defaultdict(list)
+    for name, p in model.named_parameters():
+        if p.requires_grad:
+            by_share[schedule.backbone_rate_share if ".backbone." in name else 1].append(p)
     groups = [
-        {"params": [p for p in trained if p.ndim > 1]},
-        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+        {"params": [p for p in trained if (p.ndim > 1) == decays], "rate_share": share}
+        | ({} if decays else {"weight_decay": 0.0})
+        for share, trained in by_share.items()
+        for decays in (True, False)
     ]
     kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[schedule.optimiser]
     return kind(groups, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True)
 
 
-def _groups(recipe: Recipe, store: Store) -> set[str]:
+def _groups(recipe: Recipe, store: Store | ChainStore) -> set[str]:
+    if isinstance(store, ChainStore):
+        return store.groups() | (_groups(recipe, store.faces) if store.faces else set())
     sources = {
         *recipe.sources,
         *(recipe.blends.sources if isinstance(recipe, DetectorRecipe) else ()),

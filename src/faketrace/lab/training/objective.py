@@ -6,7 +6,6 @@ from typing import Any
 from torch import Tensor, nn
 
 from faketrace.lab.data.batches import Batches
-from faketrace.lab.data.store import Store
 
 
 class Objective(nn.Module, ABC):
@@ -24,7 +23,8 @@ class Objective(nn.Module, ABC):
         """Fill the networks that only the losses use, and that exported weights therefore lack."""
 
     @abstractmethod
-    def batches(self, store: Store) -> Batches: ...
+    def batches(self, store: Any) -> Batches:
+        """From a `Store`, or for a tracer a `ChainStore`."""
 
     @abstractmethod
     def forward(self, batch: dict[str, Tensor], step: int) -> dict[str, Tensor]:

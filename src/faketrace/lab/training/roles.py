@@ -12,6 +12,7 @@ from faketrace.lab.training.landmarks import LandmarksObjective
 from faketrace.lab.training.objective import Objective
 from faketrace.lab.training.quality import QualityObjective
 from faketrace.lab.training.stylemap import StylemapObjective
+from faketrace.lab.training.tracer import TracerObjective
 
 _OBJECTIVES: dict[Role, Callable[[Any, bool], Objective]] = {
     "finder": FinderObjective,
@@ -20,6 +21,7 @@ _OBJECTIVES: dict[Role, Callable[[Any, bool], Objective]] = {
     "stylemap": StylemapObjective,
     "diffusion": DiffusionObjective,
     "quality": QualityObjective,
+    "tracer": TracerObjective,
 }
 
 

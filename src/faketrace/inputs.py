@@ -1,0 +1,38 @@
+"""What `Scanner` and `Tracer` both do with their arguments."""
+
+import os
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeAlias
+
+import onnxruntime
+
+from faketrace import __version__
+from faketrace.errors import MediaError
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+AnyPaths: TypeAlias = AnyPath | Iterable[AnyPath]
+
+UNREADABLE = (MediaError, OSError, MemoryError)
+
+
+def as_paths(paths: AnyPaths | None) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths or ()]
+
+
+def name_of(source: object) -> str | None:
+    """A path as JSON can hold it, even one whose bytes are not valid Unicode."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    return os.fsencode(source).decode(errors="backslashreplace")
+
+
+def cause_of(error: Exception) -> str:
+    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+
+
+def versions() -> dict[str, str]:
+    """Of everything that a result depends on."""
+    own = {"faketrace": __version__, "onnxruntime": onnxruntime.__version__}
+    return own | {name: version(name) for name in ("pillow", "av")}

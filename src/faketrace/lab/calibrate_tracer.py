@@ -1,0 +1,84 @@
+"""Fitting a tracer's thresholds and confidences on validation cases."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from faketrace.arrays import Pixels
+from faketrace.bundle import Bundle, Role
+from faketrace.errors import DataError, MediaError
+from faketrace.lab.evaluation.trace_cases import Case
+from faketrace.lab.evaluation.tracing import answers
+from faketrace.results import Rate, TraceErrorRates
+from faketrace.runtime import Hardware
+from faketrace.tracing.calibration import Gate, TraceCalibration, logit
+from faketrace.tracing.ordering import distinct_chains, step_probability
+from faketrace.tracing.reading import NotAssessed, Reader, Reading
+from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit, Vocabulary
+
+_ALLOWED = {UNEDITED: 0.01, OTHER: 0.06}
+"""The share of each kind of face that may come back with a chain."""
+
+
+def calibrate_tracer(cases: Iterable[Case], bundles: Mapping[Role, Bundle]) -> TraceCalibration:
+    reader = Reader(bundles, Hardware(threads=1))
+
+    def read(pixels: Pixels, reference: Pixels | None) -> Reading | None:
+        try:
+            return reader.read(pixels, reference)
+        except (MediaError, NotAssessed):
+            return None
+
+    modes = defaultdict(list)
+    for case, paired, reading in answers(cases, reader, read):
+        if reading:
+            modes["paired" if paired else "alone"].append((case, reading))
+    if not modes:
+        raise DataError("none of the validation pictures could be traced")
+    gates = {mode: _fit(found, reader.vocabulary) for mode, found in modes.items()}
+    return TraceCalibration.model_validate(gates)
+
+
+def _kind(case: Case, vocabulary: Vocabulary) -> int:
+    if case.steps is None or any(step.editor not in vocabulary.editors for step in case.steps):
+        return OTHER
+    return KNOWN if case.steps else UNEDITED
+
+
+def _fit(found: list[tuple[Case, Reading]], vocabulary: Vocabulary) -> Gate:
+    kinds = np.array([_kind(case, vocabulary) for case, _ in found])
+    logits = np.array([reading.known_logit for _, reading in found])
+    if not {UNEDITED, KNOWN} <= set(kinds):
+        raise DataError("calibrating a tracer needs both edited chains and unedited faces in val")
+    cuts = [
+        np.quantile(logits[kinds == kind], 1 - allowed, method="higher")
+        for kind, allowed in _ALLOWED.items()
+        if kind in kinds
+    ]
+    threshold = float(max(0, *cuts))
+    traced = logits > threshold
+
+    def rate(kind: int) -> Rate:
+        return Rate(count=int(traced[kinds == kind].sum()), of=int((kinds == kind).sum()))
+
+    # One right and one wrong step at no evidence keep the fit defined on a small or flawless set.
+    evidence, right = [(0.0, 0.0)] * 2, [False, True]
+    for case, reading in (pair for pair, kept in zip(found, traced, strict=True) if kept):
+        chains = distinct_chains(reading.chains, vocabulary.redrawing)
+        truth = {vocabulary.named(Edit(step.editor, step.part)) for step in case.steps or ()}
+        for edit in next(iter(chains), ()):
+            evidence.append((logit(step_probability(chains, edit)), reading.known_logit))
+            right.append(edit in truth)
+    line = LogisticRegression().fit(evidence, right)
+    slope, kind_slope = line.coef_[0].round(4)
+    return Gate(
+        threshold=threshold,
+        slope=slope,
+        kind_slope=kind_slope,
+        intercept=line.intercept_[0].round(4),
+        error_rates=TraceErrorRates(
+            unedited=rate(UNEDITED), other_tools=rate(OTHER), known_editors=rate(KNOWN)
+        ),
+    )

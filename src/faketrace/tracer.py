@@ -1,0 +1,134 @@
+"""Tracing a photo: the entry point for Python and for the command line."""
+
+import threading
+from functools import cached_property, lru_cache, partial
+
+from faketrace.arrays import Pixels
+from faketrace.bundle import TRACE_ROLES, open_bundles
+from faketrace.defaults import FALSE_ALARM_RATE
+from faketrace.detection.detector import Detector
+from faketrace.detection.examiner import Examination, Sighting
+from faketrace.detection.verdicts import Judge
+from faketrace.errors import MediaError, OptionError
+from faketrace.faces import boxes
+from faketrace.faces.finder import Face
+from faketrace.inputs import UNREADABLE, AnyPaths, as_paths, cause_of, name_of, versions
+from faketrace.media import Source, open_media
+from faketrace.results import Device, TraceOptions, TraceResult, Verdict
+from faketrace.runtime import Hardware
+from faketrace.tracing.calibration import TraceCalibration
+from faketrace.tracing.outcomes import decide
+from faketrace.tracing.reading import NotAssessed, Reader
+
+
+class Tracer:
+    """Loads the models once and traces any number of photos. Thread-safe.
+
+    Args:
+        model: one or more bundle folders; each replaces the shipped model of its role.
+        device: `auto` uses CUDA when ONNX Runtime has it.
+        threads: threads for each network; all cores by default.
+    """
+
+    def __init__(
+        self, *, model: AnyPaths | None = None, device: Device = "auto", threads: int | None = None
+    ) -> None:
+        self._bundles = open_bundles(as_paths(model), TRACE_ROLES)
+        self._hardware = Hardware(device, threads)
+        self._calibration = self._bundles["tracer"].calibration_as(TraceCalibration)
+        self._reader = Reader(self._bundles, self._hardware)
+        self._models = tuple(bundle.info() for bundle in self._bundles.values())
+        self._versions = versions()
+
+    def trace(self, source: Source, reference: Source | None = None, face: int = 1) -> TraceResult:
+        """Trace a path, a file's bytes, a PIL image or an RGB uint8 array.
+
+        `reference` is an earlier copy of the same picture, and `face` counts from the largest.
+        Unreadable input gives a result with the status `error`; it does not raise.
+        """
+        if face < 1:
+            raise OptionError("faces are numbered from 1")
+        result = partial(
+            TraceResult,
+            path=name_of(source),
+            reference_path=name_of(reference),
+            known_editors=self._reader.vocabulary.editors,
+            models=self._models,
+            options=TraceOptions(
+                face=face, provider=self._reader.provider, versions=self._versions
+            ),
+        )
+        try:
+            pixels, sha256 = _read_still(source, "")
+            result = partial(result, sha256=sha256, width=pixels.shape[1], height=pixels.shape[0])
+            earlier = None
+            if reference is not None:
+                earlier, sha256 = _read_still(reference, "the reference: ")
+                result = partial(result, reference_sha256=sha256)
+            reading = self._reader.read(pixels, earlier, face)
+        except UNREADABLE as error:
+            cause = cause_of(error)
+            return result(status="error", error=cause, outcome="not_assessed", reason=cause)
+        except NotAssessed as why:
+            return result(status="ok", outcome="not_assessed", reason=str(why))
+        gate = self._calibration.paired if reading.used_reference else self._calibration.alone
+        if gate is None:
+            mode = "with" if reading.used_reference else "without"
+            reason = f"this model is not calibrated for tracing {mode} a reference"
+            return result(status="ok", outcome="not_assessed", reason=reason)
+        found = decide(
+            reading, gate, self._reader.vocabulary, lambda: self._scan(pixels, reading.face)
+        )
+        return result(
+            status="ok",
+            outcome=found.outcome,
+            reason=found.reason,
+            box=boxes.rounded(boxes.clip(reading.face.box, pixels.shape)),
+            faces_found=reading.faces_found,
+            steps=found.steps,
+            probability=found.probability,
+            alternatives=found.alternatives,
+            changed_parts=reading.changed_parts or (),
+            error_rates=gate.error_rates,
+        )
+
+    @cached_property
+    def _detection(self) -> tuple[Detector, Judge]:
+        bundle = self._bundles["detector"]
+        return Detector(bundle, self._hardware), Judge(bundle.calibration(), FALSE_ALARM_RATE)
+
+    def _scan(self, pixels: Pixels, face: Face) -> Verdict:
+        detector, judge = self._detection
+        sighting = Sighting(0, boxes.rounded(face.box), detector.read(pixels, face))
+        examination = Examination([[sighting]], [0], pixels.shape[1], pixels.shape[0])
+        return judge.judge(examination, None, complete=True).verdict
+
+
+def _read_still(source: Source, which: str) -> tuple[Pixels, str]:
+    try:
+        with open_media(source) as media:
+            if media.kind != "image":
+                raise MediaError("this is a video or an animation; trace one of its frames")
+            return next(media.frames()).pixels, media.sha256
+    except MediaError as error:
+        raise MediaError(f"{which}{error}") from error
+
+
+_cached_tracer = lru_cache(maxsize=4)(Tracer)
+_loading = threading.Lock()
+
+
+def trace(
+    source: Source,
+    reference: Source | None = None,
+    *,
+    face: int = 1,
+    model: AnyPaths | None = None,
+    device: Device = "auto",
+    threads: int | None = None,
+) -> TraceResult:
+    """Trace one photo, keeping the models loaded for the next call. See `Tracer`."""
+    folders = tuple(path.resolve() for path in as_paths(model))
+    with _loading:
+        tracer = _cached_tracer(model=folders, device=device, threads=threads)
+    return tracer.trace(source, reference, face)

@@ -1,0 +1,1 @@
+"""Which tools edited a face, where, and in what order."""

@@ -1,0 +1,18 @@
+"""The square of a picture that a tracer reads."""
+
+from faketrace.arrays import Pixels
+from faketrace.detection.detector import cut_out
+from faketrace.faces import boxes
+from faketrace.faces.crops import Window
+from faketrace.faces.finder import Face
+
+SCALE = 1.3
+"""Of the face box's longer side."""
+_NEAR = (0.8, 1.25)
+
+
+def frame(pixels: Pixels, face: Face, side_px: int) -> tuple[Pixels, Window]:
+    """Resampling wipes out faint traces, so a square of nearly `side_px` is made exactly that."""
+    is_near = _NEAR[0] <= Window.inside(face.box, SCALE, pixels.shape).side / side_px <= _NEAR[1]
+    scale = side_px / float(boxes.long_side(face.box)) if is_near else SCALE
+    return cut_out(pixels, face, scale, side_px)

@@ -1,0 +1,79 @@
+"""From a reading to an outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from faketrace.results import Alternative, Outcome, TraceEdit, TraceStep, Verdict
+from faketrace.tracing.calibration import Gate
+from faketrace.tracing.ordering import distinct_chains, known_before, step_probability
+from faketrace.tracing.reading import Reading
+from faketrace.tracing.vocabulary import KNOWN, OTHER, Vocabulary
+
+_MAX_ALTERNATIVES = 3
+_MIN_ALTERNATIVE = 0.01
+_LIKELY, _SURE = 0.5, 0.9
+_UNSURE = "the face may have been edited, but the traces are too weak to name a tool"
+
+
+@dataclass(frozen=True)
+class Finding:
+    outcome: Outcome
+    reason: str
+    steps: tuple[TraceStep, ...] = ()
+    probability: float | None = None
+    alternatives: tuple[Alternative, ...] = ()
+
+
+def decide(
+    reading: Reading, gate: Gate, vocabulary: Vocabulary, scan: Callable[[], Verdict]
+) -> Finding:
+    """`scan` gives the detector's verdict, which alone can accuse a face of no known chain."""
+    if reading.known_logit > gate.threshold and any(reading.chains):
+        return _traced(reading, gate, vocabulary)
+    is_foreign = reading.kinds[OTHER] > reading.kinds[KNOWN] or reading.known_logit < 0
+    if reading.changed_parts:
+        if is_foreign:
+            return Finding("unknown_editor", "the face was changed, but by no editor that is known")
+        return Finding("inconclusive", "the face was changed, but it is unclear by which tools")
+    if reading.changed_parts is not None:
+        if reading.unedited_probability > _LIKELY or reading.kinds[KNOWN] < reading.kinds[OTHER]:
+            return Finding("no_edit_found", "no part of the face differs from the reference")
+        return Finding("inconclusive", _UNSURE)
+    verdict = scan()
+    if verdict == "manipulated":
+        if is_foreign:
+            return Finding(
+                "unknown_editor", "the face shows traces of manipulation, but of no known editor"
+            )
+        return Finding(
+            "inconclusive", "the face looks manipulated, but it is unclear by which tools"
+        )
+    if reading.unedited_probability > (_LIKELY if verdict == "no_evidence" else _SURE):
+        return Finding("no_edit_found", "no traces of editing were found")
+    return Finding("inconclusive", _UNSURE)
+
+
+def _traced(reading: Reading, gate: Gate, vocabulary: Vocabulary) -> Finding:
+    chains = distinct_chains(reading.chains, vocabulary.redrawing)
+    (best, probability), *rivals = chains.items()
+    steps = tuple(
+        TraceStep(
+            editor=edit.editor,
+            part=edit.part,
+            confidence=round(
+                gate.confidence(step_probability(chains, edit), reading.known_logit), 3
+            ),
+            after=after,
+        )
+        for edit, after in zip(best, known_before(best, chains, vocabulary.redrawing), strict=True)
+    )
+    alternatives = tuple(
+        Alternative(
+            steps=tuple(TraceEdit(editor=edit.editor, part=edit.part) for edit in chain),
+            probability=round(share, 3),
+        )
+        for chain, share in rivals[:_MAX_ALTERNATIVES]
+        if share >= _MIN_ALTERNATIVE
+    )
+    reason = f"the face shows traces of {len(steps)} edit{'s' * (len(steps) > 1)} by known editors"
+    return Finding("traced", reason, steps, round(probability, 3), alternatives)

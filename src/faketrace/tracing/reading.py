@@ -1,0 +1,105 @@
+"""Everything measured on a face for a trace, before any threshold is applied."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from faketrace.arrays import Floats, Pixels
+from faketrace.bundle import Bundle, Role
+from faketrace.detection.detector import MIN_FACE_PX, is_large_enough
+from faketrace.errors import BundleError, MediaError
+from faketrace.faces.crops import Window
+from faketrace.faces.finder import Face, FaceFinder
+from faketrace.results import Part
+from faketrace.runtime import Hardware, Network
+from faketrace.tracing.alignment import Aligner
+from faketrace.tracing.changes import changed_parts
+from faketrace.tracing.framing import frame
+from faketrace.tracing.vocabulary import KNOWN, UNEDITED, Edit
+
+_MAX_REFERENCE_FACES = 30
+
+
+class NotAssessed(Exception):
+    """The picture was read, but has no face to trace."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    face: Face
+    faces_found: int
+    kinds: Floats
+    """Log probabilities, by `UNEDITED`, `KNOWN` and `OTHER`."""
+    chains: dict[tuple[Edit, ...], float]
+    """The likeliest, first to last, with their probabilities. The empty chain may be one."""
+    changed_parts: tuple[Part, ...] | None
+    """None without a reference."""
+    used_reference: bool
+
+    @property
+    def known_logit(self) -> float:
+        return float(self.kinds[KNOWN] - np.logaddexp.reduce(np.delete(self.kinds, KNOWN)))
+
+    @property
+    def unedited_probability(self) -> float:
+        return float(np.exp(self.kinds[UNEDITED]))
+
+
+class Reader:
+    def __init__(self, bundles: Mapping[Role, Bundle], hardware: Hardware) -> None:
+        bundle = bundles["tracer"]
+        if bundle.card.vocabulary is None:
+            raise BundleError(f"the card in {bundle.folder} lacks the tracer's vocabulary")
+        self.vocabulary, self._side_px = bundle.card.vocabulary, bundle.card.side_px
+        share = bundle.card.recipe.get("reference_share")
+        self.needs_reference, self.takes_reference = share == 1, share != 0
+        self._finder = FaceFinder(bundles, hardware)
+        self._network = Network(bundle, ("kinds", "chains", "log_probabilities"), hardware)
+        self.provider = self._network.provider
+
+    def read(self, pixels: Pixels, reference: Pixels | None, number: int = 1) -> Reading:
+        """Of the `number`th largest face. A reference that does not fit raises `MediaError`."""
+        if self.needs_reference and reference is None:
+            raise NotAssessed("this model was trained on pairs alone, and needs a reference")
+        faces = self._finder.find(pixels)
+        if not faces:
+            raise NotAssessed("no face was found")
+        if number > len(faces):
+            raise MediaError(f"there is no face {number}: {len(faces)} found")
+        face = faces[number - 1]
+        if not is_large_enough(face.box, pixels.shape):
+            raise NotAssessed(f"the face is too small: under {MIN_FACE_PX} px")
+        crop, window = frame(pixels, face, self._side_px)
+        earlier, changed = crop, None
+        if reference is not None:
+            landmarks = window.from_picture(face.landmarks) * self._side_px
+            in_place = window if reference.shape == pixels.shape and not window.angle else None
+            earlier = self._align(Aligner(crop, landmarks), reference, in_place)
+            changed = changed_parts(crop, earlier, landmarks)
+        paired = reference is not None and self.takes_reference
+        kinds, chains, scores = self._network.one(
+            pixels=crop, reference=earlier if paired else crop, has_reference=np.array(paired)
+        )
+        likeliest = map(self.vocabulary.decode, chains.tolist())
+        found: dict[tuple[Edit, ...], float] = {}
+        for chain, probability in zip(likeliest, np.exp(scores).tolist(), strict=True):
+            found.setdefault(chain, probability)
+        return Reading(face, len(faces), kinds, found, changed, paired)
+
+    def _align(self, aligner: Aligner, reference: Pixels, window: Window | None) -> Pixels:
+        overlays = [aligner.in_place(reference, window)] if window else []
+        if overlays and overlays[0].is_exact:
+            return overlays[0].pixels
+        faces = self._finder.find(reference)
+        for face in faces[:_MAX_REFERENCE_FACES]:
+            overlays.append(aligner.by_face(reference, face.landmarks))
+            if overlays[-1].is_exact:
+                break
+        best = max(overlays, key=lambda overlay: overlay.agreement, default=None)
+        if best is None or not best.is_same_picture:
+            why = "it does not line up with this one" if faces else "no face was found in it"
+            raise MediaError(f"the reference shows another picture: {why}")
+        if not best.covers_face:
+            raise MediaError("the reference is cropped through the face")
+        return best.pixels

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from faketrace.results import Rate, TraceErrorRates
+from faketrace.tracing.calibration import Gate
+from faketrace.tracing.outcomes import decide
+from faketrace.tracing.reading import Reading
+from faketrace.tracing.vocabulary import EOS, NM, PARTS, SOS, Edit, Vocabulary
+
+VOCABULARY = Vocabulary(
+    editors=("mesh", "stylemap", "diffusion"), redrawing=("stylemap",), parts=PARTS, max_steps=4
+)
+RATE = Rate(count=1, of=100)
+RATES = TraceErrorRates(unedited=RATE, other_tools=RATE, known_editors=RATE)
+GATE = Gate(threshold=1, slope=1, kind_slope=0, intercept=0, error_rates=RATES)
+NOSE, EYES, MOUTH = Edit("mesh", "nose"), Edit("diffusion", "eyes"), Edit("stylemap", "mouth")
+
+
+def find(chains, kinds=(0.01, 0.98, 0.01), changed=None, verdict="no_evidence"):
+    reading = Reading(None, 1, np.log(kinds), chains, changed, changed is not None)
+    return decide(reading, GATE, VOCABULARY, lambda: verdict)
+
+
+def test_a_chain_is_padded_between_its_start_and_end():
+    tokens = VOCABULARY.encode([NOSE, EYES])
+    assert (tokens[0], *tokens[3:]) == (SOS, NM, NM, EOS)
+    assert VOCABULARY.decode(tokens) == (NOSE, EYES)
+
+
+def test_local_edits_are_merged_and_never_ordered():
+    found = find({(MOUTH, NOSE): 0.3, (NOSE, EYES, MOUTH): 0.29, (EYES, NOSE, MOUTH): 0.01})
+    assert found.probability == 0.3
+    found = find({(NOSE, EYES, MOUTH): 0.89, (EYES, NOSE, MOUTH): 0.01, (NOSE, MOUTH): 0.1})
+    assert [step.after for step in found.steps] == [(), (), (0, 1)]
+    assert [step.confidence for step in found.steps] == [0.99, 0.9, 0.99]
+    assert found.probability == 0.9
+    assert [(len(other.steps), other.probability) for other in found.alternatives] == [(2, 0.1)]
+
+
+def test_a_redraw_orders_the_edits_on_either_side():
+    assert [s.after for s in find({(NOSE, MOUTH, EYES): 1}).steps] == [(), (0,), (0, 1)]
+
+
+def test_a_disputed_order_is_not_claimed():
+    assert [s.after for s in find({(NOSE, MOUTH): 0.6, (MOUTH, NOSE): 0.4}).steps] == [(), ()]
+
+
+@pytest.mark.parametrize(
+    ("kinds", "changed", "verdict", "outcome"),
+    [
+        ((0.8, 0.1, 0.1), None, "no_evidence", "no_edit_found"),
+        ((0.8, 0.1, 0.1), None, "inconclusive", "inconclusive"),
+        ((0.8, 0.1, 0.1), None, "manipulated", "unknown_editor"),
+        ((0.01, 0.01, 0.98), None, "no_evidence", "inconclusive"),
+        ((0.2, 0.7, 0.1), None, "manipulated", "inconclusive"),
+        ((0.8, 0.1, 0.1), ("nose",), None, "unknown_editor"),
+        ((0.2, 0.7, 0.1), ("nose",), None, "inconclusive"),
+        ((0.8, 0.1, 0.1), (), None, "no_edit_found"),
+    ],
+)
+def test_no_chain_is_given_below_the_threshold(kinds, changed, verdict, outcome):
+    found = find({(NOSE,): 1}, kinds, changed, verdict)
+    assert (found.outcome, found.steps, found.alternatives) == (outcome, (), ())
