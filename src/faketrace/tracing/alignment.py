@@ -25,7 +25,7 @@ class Overlay:
     pixels: Pixels
     """The reference as the crop frames it. Where it does not reach, the crop's own pixels."""
     agreement: float
-    """How alike the two are in their best-matched places, up to 1."""
+    """How alike the two are around the face's parts, up to 1."""
     covers_face: bool
 
     @property
@@ -99,7 +99,7 @@ class Aligner:
         return np.hstack([np.eye(2), shift[:, None]]) if is_crop else matrix
 
     def _agreement(self, pixels: Pixels, usable: Pixels) -> float:
-        """The correlation of fine detail in the better half of the blocks that have some."""
+        """The correlation of fine detail that most blocks with some detail reach."""
         first, second = (
             fine_detail(resize(grey(p), _SEARCH_PX, _SEARCH_PX)) for p in (self._crop, pixels)
         )
@@ -113,7 +113,7 @@ class Aligner:
         if whole.sum() < count:
             return 0.0
         telling = whole & (energy >= np.quantile(energy[whole], 0.4))
-        return float(np.quantile((blocks(first * second) / (energy + 1e-3))[telling], 0.6))
+        return float(np.quantile((blocks(first * second) / (energy + 1e-3))[telling], 0.2))
 
 
 def grey(pixels: Pixels) -> Floats:

@@ -1,5 +1,6 @@
 """Sequence Slice: the stages between any two images of a chain make an example of their own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,20 +40,26 @@ def read_slice(
 ) -> Slice:
     views = chain.views or (View(),) * (len(chain.steps) + 1)
 
-    def read(path: str, stage: int, grey: bool = False) -> Pixels:
+    def read(path: str, stage: int, decode: Callable[[Path], Pixels] = read_pixels) -> Pixels:
         try:
-            pixels = read_pixels(folder / path)
+            return _reframed(decode(folder / path), views[stage], views[last], side_px)
         except MediaError as error:
             raise DataError(f"{folder / path}: {error}") from error
-        return _reframed(pixels[..., 0] if grey else pixels, views[stage], views[last], side_px)
 
     steps = chain.steps[first:last]
     found = Slice(read(chain.images[min(last, len(chain.images) - 1)], last), steps=steps)
     if paired and len(chain.images) > len(chain.steps):
         found.reference = read(chain.images[first], first) if steps else found.pixels
     if masks and all(step.mask for step in steps):
-        found.masks = [read(str(s.mask), i, grey=True) for i, s in enumerate(steps, first + 1)]
+        found.masks = [read(str(s.mask), i, _read_mask) for i, s in enumerate(steps, first + 1)]
     return found
+
+
+def _read_mask(path: Path) -> Pixels:
+    mask = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
+    if mask is None:
+        raise MediaError("the mask cannot be decoded")
+    return mask
 
 
 def _reframed(pixels: Pixels, own: View, wanted: View, side_px: int) -> Pixels:

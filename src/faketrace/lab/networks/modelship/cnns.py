@@ -9,6 +9,7 @@ from faketrace.lab.networks.layers import Backbone, conv_block
 STRIDES = (8, 16, 32)
 RESIDUE = "residue"
 """The name of `ResidueCnn` as a backbone."""
+_PATCH_PX = 4
 
 # The three filters of the spatial rich model that Luo et al. use.
 _SRM = torch.stack(
@@ -68,29 +69,33 @@ class ResidueCnn(nn.Module):
         super().__init__()
         self.channels = [80, 112, 128]
         self.stem = nn.Sequential(
-            nn.Conv2d(9, 24, 4, 2, 1, bias=False),
-            nn.BatchNorm2d(24),
+            nn.Conv2d(4 * 3 * _PATCH_PX, 64, (_PATCH_PX, 1), (_PATCH_PX, 1), bias=False),
+            nn.BatchNorm2d(64),
             nn.ReLU(),
-            conv_block(24, 40, 3, stride=2),
-            _Residual(40),
+            conv_block(64, 48, 3),
+            _Residual(48),
         )
         self.stages = nn.ModuleList(
             nn.Sequential(
                 conv_block(inputs, width, 3, stride=2), *(_Residual(width) for _ in range(depth))
             )
-            for inputs, width, depth in zip([40, 80, 112], self.channels, [1, 2, 1], strict=True)
+            for inputs, width, depth in zip([48, 80, 112], self.channels, [1, 2, 1], strict=True)
         )
 
     def forward(self, pixels: Tensor, reference: Tensor) -> list[Tensor]:
-        values = pixels.float()
-        above, below = values.roll(1, 1), values.roll(-1, 1)
-        residue = values - (above + below + values.roll(1, 2) + values.roll(-1, 2)) / 4
-        planes = [
-            values / 64 - 2,
-            2 * residue / (residue.abs() + 2),
-            3 * F.softsign((values - reference) / 4),
-        ]
-        x, maps = self.stem(torch.cat(planes, dim=3).permute(0, 3, 1, 2)), []
+        device = pixels.device.type
+        kind = (
+            torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float
+        )
+        values = pixels.to(kind)
+        # Differences of differences stay exact in bfloat16, where a sum of neighbours would not.
+        down, across = (values - values.roll(1, axis) for axis in (1, 2))
+        residue = F.softsign((down - down.roll(-1, 1) + (across - across.roll(-1, 2))) / 8)
+        change = F.softsign((values - reference.to(kind)) / 4)
+        planes = [values / 192 - 0.7, residue, residue.abs(), change]
+        # A patch's row of pixels goes in as channels: joining three at a time is slow.
+        rows = [plane.flatten(2).unflatten(2, (-1, 3 * _PATCH_PX)) for plane in planes]
+        x, maps = self.stem(torch.cat(rows, dim=3).permute(0, 3, 1, 2)), []
         for stage in self.stages:
             maps.append(x := stage(x))
         return maps
