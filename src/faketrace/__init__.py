@@ -9,6 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from faketrace.errors import FaketraceError
+    from faketrace.report import write_report
     from faketrace.results import FaceResult, ScanResult, TraceResult
     from faketrace.scanner import Scanner, scan
     from faketrace.tracer import Tracer, trace
@@ -23,6 +24,7 @@ __all__ = [
     "Tracer",
     "scan",
     "trace",
+    "write_report",
 ]
 
 _MODULES = {
@@ -34,6 +36,7 @@ _MODULES = {
     "Tracer": "tracer",
     "scan": "scanner",
     "trace": "tracer",
+    "write_report": "report",
 }
 
 

@@ -1,9 +1,11 @@
 """Writing files so that an interruption leaves the old content whole."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from faketrace.errors import OptionError
 
 
 @contextmanager
@@ -15,3 +17,16 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would destroy an input."""
+    from faketrace.media.folders import EXTENSIONS
+
+    existing = (path for path in inputs if os.path.isfile(path))  # noqa: PTH113 (never raises)
+    if output.suffix.lower() in EXTENSIONS or (
+        output.exists() and any(map(output.samefile, existing))
+    ):
+        raise OptionError(f"{output} names a media file or an input; choose another name")
+    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise OptionError(f"cannot write {output}: it is a folder, or in none that can be written")

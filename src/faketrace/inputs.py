@@ -29,10 +29,12 @@ def name_of(source: object) -> str | None:
 
 
 def cause_of(error: Exception) -> str:
-    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    return getattr(error, "strerror", None) or str(error)
 
 
 def versions() -> dict[str, str]:
     """Of everything that a result depends on."""
     own = {"faketrace": __version__, "onnxruntime": onnxruntime.__version__}
-    return own | {name: version(name) for name in ("pillow", "av")}
+    return own | {name: version(name) for name in ("pillow", "av", "c2pa-python")}

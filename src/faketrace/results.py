@@ -9,6 +9,7 @@ Outcome: TypeAlias = Literal[
     "traced", "no_edit_found", "unknown_editor", "inconclusive", "not_assessed"
 ]
 Part: TypeAlias = Literal["eyes", "eyebrows", "nose", "mouth", "face"]
+AiExtent: TypeAlias = Literal["wholly", "partly"]
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 Box: TypeAlias = tuple[int, int, int, int]
 """[x0, y0, x1, y1] in upright pixels."""
@@ -76,11 +77,45 @@ class ModelInfo(Frozen):
     calibration_sha256: str | None = None
 
 
+class Declaration(Frozen):
+    field: str
+    value: str
+    ai: AiExtent | None = None
+
+
+class Action(Frozen):
+    action: str
+    software: str | None = None
+    source_type: str | None = None
+    ai: AiExtent | None = None
+
+
+class Credentials(Frozen):
+    state: Literal["valid", "invalid", "unreadable", "remote"]
+    signer_trusted: bool = False
+    signer: str | None = None
+    signed_at: str | None = None
+    software: str | None = None
+    manifests: int = 0
+    actions: tuple[Action, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+class Provenance(Frozen):
+    """What a file says about itself."""
+
+    declares_ai: AiExtent | None = None
+    declared_in: tuple[str, ...] = ()
+    declarations: tuple[Declaration, ...] = ()
+    credentials: Credentials | None = None
+
+
 class Options(Frozen):
     thorough: bool
     false_alarm_rate: float
     provider: str
     versions: dict[str, str]
+    trust_sha256: str | None = None
 
 
 class ScanResult(Frozen):
@@ -90,6 +125,7 @@ class ScanResult(Frozen):
     kind: Literal["image", "video"] | None = None
     status: Literal["ok", "partial", "error"]
     error: str | None = None
+    provenance: Provenance | None = None
     verdict: Verdict
     reason: str
     score: float | None = None
@@ -106,6 +142,11 @@ class ScanResult(Frozen):
     @property
     def faces_assessed(self) -> int:
         return sum(face.verdict != "not_assessed" for face in self.faces)
+
+
+class PartBox(Frozen):
+    part: Part
+    box: Box
 
 
 class TraceEdit(Frozen):
@@ -142,6 +183,7 @@ class TraceOptions(Frozen):
     face: int
     provider: str
     versions: dict[str, str]
+    trust_sha256: str | None = None
 
 
 class TraceResult(Frozen):
@@ -152,6 +194,7 @@ class TraceResult(Frozen):
     reference_sha256: str | None = None
     status: Literal["ok", "error"]
     error: str | None = None
+    provenance: Provenance | None = None
     outcome: Outcome
     reason: str
     box: Box | None = None
@@ -163,6 +206,8 @@ class TraceResult(Frozen):
     """Of `steps` as a whole, on the scale of the alternatives'."""
     alternatives: tuple[Alternative, ...] = ()
     changed_parts: tuple[Part, ...] = ()
+    part_boxes: tuple[PartBox, ...] = ()
+    """Of the parts in `steps` and `changed_parts`."""
     known_editors: tuple[str, ...]
     error_rates: TraceErrorRates | None = None
     models: tuple[ModelInfo, ...]

@@ -4,14 +4,16 @@ import os
 import threading
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from pathlib import Path
 
 from faketrace.bundle import open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.examiner import Examiner, OnFrame
 from faketrace.detection.verdicts import Judge
-from faketrace.inputs import UNREADABLE, AnyPaths, as_paths, cause_of, name_of, versions
+from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of, versions
 from faketrace.media import Source, open_media
 from faketrace.media.folders import find_media
+from faketrace.provenance import ProvenanceReader
 from faketrace.results import Device, Options, ScanResult
 from faketrace.runtime import Hardware
 
@@ -29,6 +31,7 @@ class Scanner:
         model: one or more bundle folders; each replaces the shipped model of its role.
         thorough: analyse every frame of a video instead of a sample.
         false_alarm_rate: the share of authentic files that may be called manipulated.
+        trust: a PEM file of the authorities whose Content Credentials count as trusted.
         device: `auto` uses CUDA when ONNX Runtime has it.
         threads: threads for each network; all cores by default.
     """
@@ -39,37 +42,45 @@ class Scanner:
         model: AnyPaths | None = None,
         thorough: bool = False,
         false_alarm_rate: float = FALSE_ALARM_RATE,
+        trust: AnyPath | None = None,
         device: Device = "auto",
         threads: int | None = None,
     ) -> None:
         bundles = open_bundles(as_paths(model))
         self._judge = Judge(bundles["detector"].calibration(), false_alarm_rate)
         self._examiner = Examiner(bundles, Hardware(device, threads))
+        self._provenance = ProvenanceReader(Path(trust) if trust else None)
         self._models = tuple(bundle.info() for bundle in bundles.values())
         self._options = Options(
             thorough=thorough,
             false_alarm_rate=false_alarm_rate,
             provider=self._examiner.provider,
             versions=versions(),
+            trust_sha256=self._provenance.trust_sha256,
         )
 
-    def scan(self, source: Source, on_frame: OnFrame | None = None) -> ScanResult:
+    def scan(
+        self, source: Source, on_frame: OnFrame | None = None, *, thorough: bool = False
+    ) -> ScanResult:
         """Scan a path, a file's bytes, a PIL image or an RGB uint8 array.
 
         Unreadable input gives a result with the status `error`; it does not raise.
+        `thorough` analyses every frame of this input, whatever the scanner's setting.
         """
+        thorough = thorough or self._options.thorough
         result = partial(
             ScanResult,
             path=name_of(source),
             error_rates=self._judge.error_rates,
             models=self._models,
-            options=self._options,
+            options=self._options.model_copy(update={"thorough": thorough}),
             not_checked=_NOT_CHECKED,
         )
         try:
             with open_media(source) as media:
                 result = partial(result, sha256=media.sha256, kind=media.kind)
-                examination = self._examiner.examine(media, self._options.thorough, on_frame)
+                examination = self._examiner.examine(media, thorough, on_frame)
+                result = partial(result, provenance=self._provenance.read(media))
         except UNREADABLE as error:
             return result(
                 status="error",
@@ -90,18 +101,19 @@ class Scanner:
             height=examination.height,
             covered_s=covered_s,
             frames_analysed=len(examination.times_s),
-            not_checked=self._not_checked(is_video=covered_s is not None),
+            not_checked=_not_checked(covered_s is not None, thorough),
         )
 
     def scan_all(self, paths: AnyPaths) -> Iterator[ScanResult]:
         """Scan files and the media below folders, one result at a time."""
         return (self.scan(path) for path in find_media(as_paths(paths)).files)
 
-    def _not_checked(self, is_video: bool) -> tuple[str, ...]:
-        if not is_video:
-            return _NOT_CHECKED
-        sampled = () if self._options.thorough else ("frames between those sampled",)
-        return ("the audio", *sampled, *_NOT_CHECKED)
+
+def _not_checked(is_video: bool, thorough: bool) -> tuple[str, ...]:
+    if not is_video:
+        return _NOT_CHECKED
+    sampled = () if thorough else ("frames between those sampled",)
+    return ("the audio", *sampled, *_NOT_CHECKED)
 
 
 _cached_scanner = lru_cache(maxsize=4)(Scanner)
@@ -114,6 +126,7 @@ def scan(
     model: AnyPaths | None = None,
     thorough: bool = False,
     false_alarm_rate: float = FALSE_ALARM_RATE,
+    trust: AnyPath | None = None,
     device: Device = "auto",
     threads: int | None = None,
 ) -> ScanResult | list[ScanResult]:
@@ -127,6 +140,7 @@ def scan(
             model=folders,
             thorough=thorough,
             false_alarm_rate=false_alarm_rate,
+            trust=Path(trust).resolve() if trust else None,
             device=device,
             threads=threads,
         )

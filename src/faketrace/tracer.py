@@ -2,6 +2,7 @@
 
 import threading
 from functools import cached_property, lru_cache, partial
+from pathlib import Path
 
 from faketrace.arrays import Pixels
 from faketrace.bundle import TRACE_ROLES, open_bundles
@@ -10,11 +11,12 @@ from faketrace.detection.detector import Detector
 from faketrace.detection.examiner import Examination, Sighting
 from faketrace.detection.verdicts import Judge
 from faketrace.errors import MediaError, OptionError
-from faketrace.faces import boxes
+from faketrace.faces import boxes, mesh
 from faketrace.faces.finder import Face
-from faketrace.inputs import UNREADABLE, AnyPaths, as_paths, cause_of, name_of, versions
-from faketrace.media import Source, open_media
-from faketrace.results import Device, TraceOptions, TraceResult, Verdict
+from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of, versions
+from faketrace.media import Media, Source, open_media
+from faketrace.provenance import ProvenanceReader
+from faketrace.results import Device, PartBox, TraceOptions, TraceResult, Verdict
 from faketrace.runtime import Hardware
 from faketrace.tracing.calibration import TraceCalibration
 from faketrace.tracing.outcomes import decide
@@ -26,18 +28,25 @@ class Tracer:
 
     Args:
         model: one or more bundle folders; each replaces the shipped model of its role.
+        trust: a PEM file of the authorities whose Content Credentials count as trusted.
         device: `auto` uses CUDA when ONNX Runtime has it.
         threads: threads for each network; all cores by default.
     """
 
     def __init__(
-        self, *, model: AnyPaths | None = None, device: Device = "auto", threads: int | None = None
+        self,
+        *,
+        model: AnyPaths | None = None,
+        trust: AnyPath | None = None,
+        device: Device = "auto",
+        threads: int | None = None,
     ) -> None:
         self._bundles = open_bundles(as_paths(model), TRACE_ROLES)
         self._hardware = Hardware(device, threads)
         self._calibration = self._bundles["tracer"].calibration_as(TraceCalibration)
         self._reader = Reader(self._bundles, self._hardware)
         self._models = tuple(bundle.info() for bundle in self._bundles.values())
+        self._provenance = ProvenanceReader(Path(trust) if trust else None)
         self._versions = versions()
 
     def trace(self, source: Source, reference: Source | None = None, face: int = 1) -> TraceResult:
@@ -55,15 +64,22 @@ class Tracer:
             known_editors=self._reader.vocabulary.editors,
             models=self._models,
             options=TraceOptions(
-                face=face, provider=self._reader.provider, versions=self._versions
+                face=face,
+                provider=self._reader.provider,
+                versions=self._versions,
+                trust_sha256=self._provenance.trust_sha256,
             ),
         )
         try:
-            pixels, sha256 = _read_still(source, "")
-            result = partial(result, sha256=sha256, width=pixels.shape[1], height=pixels.shape[0])
+            with open_media(source) as media:
+                result = partial(result, sha256=media.sha256)
+                pixels, provenance = _still(media), self._provenance.read(media)
+            result = partial(
+                result, provenance=provenance, width=pixels.shape[1], height=pixels.shape[0]
+            )
             earlier = None
             if reference is not None:
-                earlier, sha256 = _read_still(reference, "the reference: ")
+                earlier, sha256 = _read_reference(reference)
                 result = partial(result, reference_sha256=sha256)
             reading = self._reader.read(pixels, earlier, face)
         except UNREADABLE as error:
@@ -79,6 +95,10 @@ class Tracer:
         found = decide(
             reading, gate, self._reader.vocabulary, lambda: self._scan(pixels, reading.face)
         )
+        parts = dict.fromkeys(
+            [*(step.part for step in found.steps), *(reading.changed_parts or ())]
+        )
+        outlines = {part: mesh.part_box(reading.face.landmarks, part) for part in parts}
         return result(
             status="ok",
             outcome=found.outcome,
@@ -89,6 +109,10 @@ class Tracer:
             probability=found.probability,
             alternatives=found.alternatives,
             changed_parts=reading.changed_parts or (),
+            part_boxes=tuple(
+                PartBox(part=part, box=boxes.rounded(boxes.clip(box, pixels.shape)))
+                for part, box in outlines.items()
+            ),
             error_rates=gate.error_rates,
         )
 
@@ -104,14 +128,18 @@ class Tracer:
         return judge.judge(examination, None, complete=True).verdict
 
 
-def _read_still(source: Source, which: str) -> tuple[Pixels, str]:
+def _still(media: Media) -> Pixels:
+    if media.kind != "image":
+        raise MediaError("this is a video or an animation; trace one of its frames")
+    return next(media.frames()).pixels
+
+
+def _read_reference(source: Source) -> tuple[Pixels, str]:
     try:
         with open_media(source) as media:
-            if media.kind != "image":
-                raise MediaError("this is a video or an animation; trace one of its frames")
-            return next(media.frames()).pixels, media.sha256
+            return _still(media), media.sha256
     except MediaError as error:
-        raise MediaError(f"{which}{error}") from error
+        raise MediaError(f"the reference: {error}") from error
 
 
 _cached_tracer = lru_cache(maxsize=4)(Tracer)
@@ -124,11 +152,17 @@ def trace(
     *,
     face: int = 1,
     model: AnyPaths | None = None,
+    trust: AnyPath | None = None,
     device: Device = "auto",
     threads: int | None = None,
 ) -> TraceResult:
     """Trace one photo, keeping the models loaded for the next call. See `Tracer`."""
     folders = tuple(path.resolve() for path in as_paths(model))
     with _loading:
-        tracer = _cached_tracer(model=folders, device=device, threads=threads)
+        tracer = _cached_tracer(
+            model=folders,
+            trust=Path(trust).resolve() if trust else None,
+            device=device,
+            threads=threads,
+        )
     return tracer.trace(source, reference, face)

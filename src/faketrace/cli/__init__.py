@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from faketrace import __version__
-from faketrace.cli import data, evaluate, models, scan, trace
+from faketrace.cli import data, evaluate, models, scan, serve, trace
 from faketrace.cli.terminal import tell
 from faketrace.errors import FaketraceError
 
 _EXTRAS = {
     "ai_edge_litert": "teachers",
+    **dict.fromkeys(("fastapi", "python_multipart", "starlette", "uvicorn"), "web"),
     **dict.fromkeys(
         (
             "lightning",
@@ -34,6 +35,7 @@ _EXTRAS = {
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan.scan)
 app.command()(trace.trace)
+app.command()(serve.serve)
 app.add_typer(data.app, name="data", rich_help_panel="Lab")
 for _command in (models.train, models.export, models.calibrate, evaluate.evaluate):
     app.command(rich_help_panel="Lab")(_command)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from faketrace.cli import options
-from faketrace.cli.terminal import printable, tell, tracked
+from faketrace.cli.terminal import tell, tracked
 from faketrace.defaults import MIN_QUALITY
+from faketrace.wording import printable
 
 if TYPE_CHECKING:
     from faketrace.lab.chains.summary import Summary

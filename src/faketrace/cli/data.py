@@ -9,8 +9,9 @@ import typer
 
 from faketrace.cli import options
 from faketrace.cli.chains import chains
-from faketrace.cli.terminal import printable, tell, tracked
+from faketrace.cli.terminal import tell, tracked
 from faketrace.errors import DataError, OptionError
+from faketrace.wording import printable
 
 if TYPE_CHECKING:
     from faketrace.faces.finder import FaceFinder

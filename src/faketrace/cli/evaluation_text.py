@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from faketrace.cli.terminal import printable
 from faketrace.lab.evaluation.figures import Evaluation, SetFigures, Tally
 from faketrace.lab.evaluation.metrics import Estimate
 from faketrace.lab.evaluation.outcomes import UNSCORED
 from faketrace.results import Verdict
+from faketrace.wording import printable
 
 _VERDICTS = get_args(Verdict)
 _TREATMENT = (

@@ -7,8 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from faketrace.cli.terminal import printable
 from faketrace.cli.text import caveats, describe
+from faketrace.wording import printable
 
 if TYPE_CHECKING:
     from faketrace.results import ScanResult
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _COLUMNS = (
     "path", "sha256", "kind", "status", "error", "verdict", "reason", "score", "faces",
     "faces_assessed", "parts", "segments_s", "frames_analysed", "covered_s", "not_checked",
-    "detector_sha256", "schema_version",
+    "detector_sha256", "schema_version", "declares_ai", "software", "credentials",
 )  # fmt: skip
 
 
@@ -31,11 +31,15 @@ class Format(StrEnum):
         return cls.__members__.get(output.suffix[1:].lower() if output else "", cls.text)
 
 
-def write_results(results: Iterable["ScanResult"], format: Format, stream: TextIO) -> None:
+def prepare(stream: TextIO, is_text: bool) -> None:
+    """Text follows the terminal's encoding; data is UTF-8 wherever it goes."""
     if isinstance(stream, io.TextIOWrapper):
-        # Text follows the terminal's encoding; data is UTF-8 wherever it goes.
-        encoding = None if format is Format.text else "utf-8"
+        encoding = None if is_text else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
+
+
+def write_results(results: Iterable["ScanResult"], format: Format, stream: TextIO) -> None:
+    prepare(stream, format is Format.text)
     writers = {Format.text: _text, Format.json: _json, Format.jsonl: _jsonl, Format.csv: _csv}
     writers[format](results, stream)
 
@@ -70,7 +74,7 @@ def _csv(results: Iterable["ScanResult"], stream: TextIO) -> None:
     writer = csv.DictWriter(stream, _COLUMNS, lineterminator="\n")
     writer.writeheader()
     for result in results:
-        faces = result.faces
+        faces, said = result.faces, result.provenance
         row = dict(result) | {
             "faces": len(faces),
             "faces_assessed": result.faces_assessed,
@@ -80,6 +84,9 @@ def _csv(results: Iterable["ScanResult"], stream: TextIO) -> None:
             ),
             "not_checked": "; ".join(result.not_checked),
             "detector_sha256": next(m.sha256 for m in result.models if m.role == "detector"),
+            "declares_ai": said and said.declares_ai,
+            "software": said and "; ".join(found.value for found in said.declarations),
+            "credentials": said and said.credentials and said.credentials.state,
         }
         writer.writerow({column: _cell(row[column]) for column in _COLUMNS})
 

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from faketrace.cli import options, tracer_lab
-from faketrace.cli.terminal import printable, tell, tracked
+from faketrace.cli.terminal import tell, tracked
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import BundleError, OptionError
+from faketrace.wording import printable
 
 Run = Annotated[Path, typer.Argument(help="The run's folder.")]
 

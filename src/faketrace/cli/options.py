@@ -32,3 +32,11 @@ Also = Annotated[
     list[Path] | None,
     typer.Option(metavar="PATH", help="For a tracer: more chains or other faces; may be repeated."),
 ]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also write a report to pass on.")
+]
+Pictures = Annotated[bool, typer.Option(help="Whether the report shows the faces.")]
+Trust = Annotated[
+    Path | None,
+    typer.Option(metavar="PEM", help="Authorities whose Content Credentials to trust."),
+]

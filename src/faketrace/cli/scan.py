@@ -1,10 +1,9 @@
 """`faketrace scan`."""
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Generator
-from contextlib import closing, nullcontext
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -15,6 +14,7 @@ from faketrace.cli.formats import Format, write_results
 from faketrace.cli.terminal import progress_bars
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import OptionError
+from faketrace.files import check_output
 
 if TYPE_CHECKING:
     from faketrace.results import ScanResult
@@ -32,6 +32,8 @@ def scan(
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the results here, not to stdout.")
     ] = None,
+    report: options.Report = None,
+    pictures: options.Pictures = True,
     thorough: Annotated[
         bool, typer.Option("--thorough", help="Analyse every frame of a video.")
     ] = False,
@@ -40,6 +42,7 @@ def scan(
         typer.FileBinaryRead | None,
         typer.Option(metavar="LIST", help="Also scan these paths, one a line; - is stdin."),
     ] = None,
+    trust: options.Trust = None,
     model: options.Models = None,
     device: options.Device = "auto",
 ) -> None:
@@ -50,21 +53,55 @@ def scan(
     from faketrace.scanner import Scanner
 
     listing = find_media([*(paths or ()), *(_listed(files_from.read()) if files_from else ())])
-    if output:
-        _protect_inputs(output, listing.files, files_from.name if files_from else None)
+    inputs = [*listing.files, *filter(None, [trust, files_from and Path(files_from.name)])]
+    for written in filter(None, [output, report]):
+        check_output(written, inputs)
+    if output and report and output.resolve() == report.resolve():
+        raise OptionError("--output and --report must be different files")
     scanner = Scanner(
-        model=model, thorough=thorough, false_alarm_rate=false_alarm_rate, device=device
+        model=model,
+        thorough=thorough,
+        false_alarm_rate=false_alarm_rate,
+        trust=trust,
+        device=device,
     )
     tally: Counter[str] = Counter()
     # Bars would tear results that go to the same terminal, so they pause for each one.
     results = _scan_files(scanner, listing.files, tally, pause=not output and sys.stdout.isatty())
-    with _create(output) if output else nullcontext(sys.stdout) as stream, closing(results):
-        write_results(results, format or Format.of(output), stream)
+    with (
+        _create(output) if output else nullcontext(sys.stdout) as stream,
+        _reporting(results, listing.files, report, pictures) as passed_on,
+        closing(results),
+    ):
+        write_results(passed_on, format or Format.of(output), stream)
     if len(listing.files) != 1 or listing.skipped:
         counts = [f"{count} {verdict.replace('_', ' ')}" for verdict, count in tally.items()]
         counts += [f"{listing.skipped} skipped (no media extension)"] * bool(listing.skipped)
         print(", ".join([f"{len(listing.files)} scanned", *counts]), file=sys.stderr)
     raise typer.Exit(1 if tally["failed"] or tally["read in part"] else 0)
+
+
+@contextmanager
+def _reporting(
+    results: Iterator["ScanResult"], files: list[Path], report: Path | None, pictures: bool
+) -> Iterator[Iterator["ScanResult"]]:
+    """Pass `results` on, and report those that are finished, even after an interruption."""
+    if not report:
+        yield results
+        return
+    from faketrace.report import write_report
+
+    finished: list[ScanResult] = []
+
+    def keep(result: "ScanResult") -> "ScanResult":
+        finished.append(result)
+        return result
+
+    try:
+        yield map(keep, results)
+    finally:
+        sources = {r.sha256 or "": path for r, path in zip(finished, files, strict=False)}
+        write_report(finished, report, pictures=pictures, sources=sources, expected=len(files))
 
 
 def _scan_files(
@@ -96,16 +133,6 @@ def _listed(content: bytes) -> list[Path]:
     except UnicodeDecodeError as error:
         raise OptionError(f"the --files-from list is not UTF-8 text: {error}") from error
     return [Path(line) for line in lines if line.strip()]
-
-
-def _protect_inputs(output: Path, files: list[Path], file_list: str | None) -> None:
-    from faketrace.media.folders import EXTENSIONS
-
-    inputs = (path for path in [*files, Path(file_list or "")] if os.path.isfile(path))  # noqa: PTH113 (never raises)
-    if output.suffix.lower() in EXTENSIONS or (
-        output.exists() and any(map(output.samefile, inputs))
-    ):
-        raise OptionError(f"--output {output} names a media file or an input; choose another name")
 
 
 def _create(output: Path) -> TextIO:

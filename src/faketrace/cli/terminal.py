@@ -1,25 +1,15 @@
-"""Progress bars on stderr, and keeping users' text from acting on a terminal."""
+"""Messages and progress bars on stderr."""
 
 import sys
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
+
+from faketrace.wording import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _Item = TypeVar("_Item")
-_BIDI_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, which could forge lines or recolour the screen."""
-    return "".join(
-        ascii(c)[1:-1]
-        if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _BIDI_CONTROLS
-        else c
-        for c in text
-    )
 
 
 def tell(message: str) -> None:

@@ -1,12 +1,15 @@
 """`faketrace trace`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from faketrace.cli import options
+from faketrace.cli.formats import prepare
 from faketrace.cli.trace_text import describe
+from faketrace.files import check_output
 
 
 def trace(
@@ -19,12 +22,23 @@ def trace(
         int, typer.Option(metavar="N", min=1, help="Which face, counting from the largest.")
     ] = 1,
     format: Literal["text", "json"] = "text",
+    report: options.Report = None,
+    pictures: options.Pictures = True,
+    trust: options.Trust = None,
     model: options.Models = None,
     device: options.Device = "auto",
 ) -> None:
     """Tell which tools edited a face, where, and in what order."""
     from faketrace.tracer import Tracer
 
-    result = Tracer(model=model, device=device).trace(image, reference, face)
+    if report:
+        check_output(report, filter(None, [image, reference, trust]))
+    result = Tracer(model=model, trust=trust, device=device).trace(image, reference, face)
+    prepare(sys.stdout, is_text=format == "text")
     print(result.model_dump_json(indent=2) if format == "json" else describe(result))
+    if report:
+        from faketrace.report import write_report
+
+        sources = {result.sha256 or "": image, result.reference_sha256 or "": reference or image}
+        write_report(result, report, pictures=pictures, sources=sources)
     raise typer.Exit(1 if result.status == "error" else 0)

@@ -3,9 +3,9 @@
 from typing import get_args
 
 from faketrace.cli.evaluation_text import interval, table
-from faketrace.cli.terminal import printable
 from faketrace.lab.evaluation.tracing import TraceEvaluation, TraceRow
 from faketrace.results import Outcome
+from faketrace.wording import printable
 
 
 def describe(evaluation: TraceEvaluation) -> str:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from faketrace.arrays import Pixels
 from faketrace.errors import MediaError
@@ -22,6 +22,8 @@ class Media(ABC):
 
     kind: Literal["image", "video"] = "video"
     sha256: str = ""
+    file: BinaryIO | None = None
+    """None for pixels from memory."""
     covered_s: float = 0.0
     """How much of a video has been decoded so far."""
     damage: str | None = None
@@ -34,6 +36,10 @@ class Media(ABC):
     @abstractmethod
     def frames(self, every_frame: bool = False) -> Iterator[Frame]:
         """Upright sRGB frames in order of time: a sample, or all of them."""
+
+    def metadata(self) -> dict[str, str]:
+        """Text by field, such as `EXIF Software`; whole once `frames` is exhausted."""
+        return {}
 
 
 def check_size(width: int, height: int) -> None:

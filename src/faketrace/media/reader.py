@@ -1,13 +1,13 @@
-"""Opening a path, bytes, a PIL image or an array as `Media`."""
+"""Opening a path, bytes, an open file, a PIL image or an array as `Media`."""
 
 import hashlib
 import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -17,7 +17,7 @@ from faketrace.errors import MediaError
 from faketrace.media.base import Media, check_size
 from faketrace.media.stills import Still, open_picture
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels | Media
+Source: TypeAlias = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | Pixels | Media
 
 
 @contextmanager
@@ -29,7 +29,8 @@ def open_media(source: Source) -> Iterator[Media]:
     if isinstance(source, np.ndarray | Image.Image):
         yield _from_memory(source)
         return
-    with io.BytesIO(source) if isinstance(source, bytes) else _open_file(Path(source)) as file:
+    with _as_file(source) as file:
+        file.seek(0)
         if not file.read(1):
             raise MediaError("the file is empty")
         file.seek(0)
@@ -40,7 +41,8 @@ def open_media(source: Source) -> Iterator[Media]:
             media = Video(file)
         position = file.tell()
         file.seek(0)
-        media.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        media.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        media.file = file
         file.seek(position)
         yield media
 
@@ -49,6 +51,12 @@ def read_pixels(source: Source) -> Pixels:
     """A still, or a video's first frame."""
     with open_media(source) as media:
         return next(media.frames()).pixels
+
+
+def _as_file(source: str | os.PathLike[str] | bytes | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    if isinstance(source, str | os.PathLike):
+        return _open_file(Path(source))
+    return io.BytesIO(source) if isinstance(source, bytes) else nullcontext(source)
 
 
 def _open_file(path: Path) -> io.BufferedReader:

@@ -15,6 +15,7 @@ from PIL import Image, ImageCms, ImageOps, ImageSequence
 from faketrace.arrays import Pixels
 from faketrace.errors import MediaError
 from faketrace.media.base import Frame, Media, check_size
+from faketrace.media.metadata import read_metadata
 from faketrace.media.sampling import sample_indices
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP", "JPEG2000", "PPM")
@@ -111,11 +112,18 @@ def _grey_to_8_bits(image: Image.Image) -> Image.Image:
     return Image.fromarray(grey)
 
 
-class Still(Media):
-    kind = "image"
-
+class _Picture(Media):
     def __init__(self, image: Image.Image) -> None:
         self._image = image
+
+    def metadata(self) -> dict[str, str]:
+        with suppress(*_DECODER_ERRORS):
+            return read_metadata(self._image)
+        return {}
+
+
+class Still(_Picture):
+    kind = "image"
 
     def count(self, every_frame: bool = False) -> int:
         return 1
@@ -126,10 +134,7 @@ class Still(Media):
         yield Frame(pixels)
 
 
-class Animation(Media):
-    def __init__(self, image: Image.Image) -> None:
-        self._image = image
-
+class Animation(_Picture):
     @cached_property
     def _edges_s(self) -> list[float]:
         """When each readable frame starts, and when the last one ends."""

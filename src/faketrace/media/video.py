@@ -21,7 +21,11 @@ _DEFAULT_RATE = 25
 class Video(Media):
     def __init__(self, file: BinaryIO) -> None:
         self._file = _Unnamed(file)
+        self._tags: dict[str, str] = {}
         self._times_s = self._read_timeline()
+
+    def metadata(self) -> dict[str, str]:
+        return {"XMP" if key == "xmp" else f"Video {key}": tag for key, tag in self._tags.items()}
 
     def count(self, every_frame: bool = False) -> int:
         return len(sample_indices(self._times_s, every_frame))
@@ -52,7 +56,7 @@ class Video(Media):
             container = av.open(
                 self._file,
                 "r",
-                container_options={"format_whitelist": _CONTAINERS},
+                container_options={"format_whitelist": _CONTAINERS, "export_xmp": "1"},
                 metadata_errors="ignore",
             )
         except (av.FFmpegError, OSError) as error:
@@ -77,6 +81,7 @@ class Video(Media):
         """Every frame's time, from the packets: headers only estimate, and decoding is slow."""
         times_s: list[float] = []
         with self._open() as (container, stream):
+            self._tags = {key.lower(): tag for key, tag in container.metadata.items()}
             end_s, step_s = 0.0, _step_s(stream)
             for packet in self._packets(container):
                 stamp = packet.dts if packet.pts is None else packet.pts

@@ -1,0 +1,145 @@
+"""The pictures in a report. They are encoded afresh from pixels, so they carry no metadata."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+
+import numpy as np
+from PIL import Image
+
+from faketrace.arrays import Pixels
+from faketrace.errors import MediaError
+from faketrace.faces.crops import Window, resize
+from faketrace.inputs import UNREADABLE, cause_of
+from faketrace.media import Source, open_media
+from faketrace.report.ranking import faces_shown
+from faketrace.results import Box, FaceResult, ScanResult, TraceResult
+
+_WHOLE_PX = 720
+_FACE_PX = 320
+_FRAME_PX = 400
+_FACE_SCALE = 1.35
+_MAX_PREVIEWS = 240
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    view: Box
+    """The x, y, width and height of what it shows, in the file's upright pixels."""
+    time_s: float = 0.0
+
+    @property
+    def uri(self) -> str:
+        return f"data:image/jpeg;base64,{base64.b64encode(self.jpeg).decode()}"
+
+
+@dataclass
+class Pictures:
+    whole: Picture | None = None
+    reference: Picture | None = None
+    faces: dict[int, Picture] = field(default_factory=dict)
+    """By the face's index in the result."""
+    key_frames: dict[int, list[Picture]] = field(default_factory=dict)
+    previews: list[Picture] = field(default_factory=list)
+    """Frames all through a video, for the web page's timeline."""
+    missing: str = ""
+    """Why there are none."""
+
+    @property
+    def size(self) -> int:
+        groups = [[self.whole, self.reference], self.faces.values(), self.previews]
+        return sum(
+            len(p.jpeg) for group in (*groups, *self.key_frames.values()) for p in group if p
+        )
+
+
+def take_pictures(
+    result: ScanResult | TraceResult,
+    source: Source | None,
+    reference: Source | None = None,
+    previews: bool = False,
+) -> Pictures:
+    """Read `source` again. It must still be the file that `result` describes."""
+    if source is None or not result.sha256 or not result.width:
+        return Pictures()
+    try:
+        if isinstance(result, ScanResult):
+            return _of_scan(result, source, previews)
+        pixels = _still(source, result.sha256)
+        return Pictures(
+            whole=_whole(pixels, _WHOLE_PX),
+            reference=None
+            if reference is None or not result.reference_sha256
+            else _whole(_still(reference, result.reference_sha256), _FRAME_PX),
+            faces={0: _face(pixels, result.box)} if result.box else {},
+        )
+    except UNREADABLE as error:
+        return Pictures(missing=cause_of(error))
+
+
+def _check(found: str, expected: str | None) -> None:
+    if found != expected:
+        raise MediaError("the file has changed since it was examined")
+
+
+def _still(source: Source, sha256: str) -> Pixels:
+    with open_media(source) as media:
+        _check(media.sha256, sha256)
+        return next(media.frames()).pixels
+
+
+def _of_scan(result: ScanResult, source: Source, previews: bool) -> Pictures:
+    faces, pictures = faces_shown(result), Pictures()
+    key_times = {index: _key_times(face) for index, face in faces.items()}
+    whole_s = next((face.time_s or 0 for face in faces.values()), 0)
+    last_s = max([whole_s, *(time_s for times in key_times.values() for time_s in times)])
+    step = -(-result.frames_analysed // _MAX_PREVIEWS)
+    with open_media(source) as media:
+        _check(media.sha256, result.sha256)
+        previews = previews and media.kind == "video"
+        for number, frame in enumerate(media.frames(result.options.thorough)):
+            pixels, time_s = frame.pixels, round(frame.time_s, 3)
+            if time_s == whole_s or not pictures.whole:
+                pictures.whole = _whole(pixels, _WHOLE_PX, time_s)
+            if previews and number % step == 0:
+                pictures.previews.append(_whole(pixels, _FRAME_PX, time_s))
+            for index, face in faces.items():
+                if time_s == (face.time_s or 0):
+                    pictures.faces[index] = _face(pixels, face.box, time_s)
+                if time_s in key_times[index]:
+                    small = _face(pixels, key_times[index][time_s], time_s, _FACE_PX // 2)
+                    pictures.key_frames.setdefault(index, []).append(small)
+            if time_s >= last_s and not previews:
+                break
+    return pictures
+
+
+def _key_times(face: FaceResult) -> dict[float, Box]:
+    """A track's first and last frames, its strongest, and the middle of its first suspect parts."""
+    if not face.frames:
+        return {}
+    wanted = [face.frames[0].time_s, face.frames[-1].time_s, face.time_s or 0]
+    wanted += [(segment.start_s + segment.end_s) / 2 for segment in face.segments[:3]]
+    nearest = (min(face.frames, key=lambda f: abs(f.time_s - time_s)) for time_s in wanted)
+    return {frame.time_s: frame.box for frame in nearest}
+
+
+def _whole(pixels: Pixels, side_px: int, time_s: float = 0.0) -> Picture:
+    height, width = pixels.shape[:2]
+    zoom = min(1, side_px / max(height, width))
+    small = resize(pixels, max(1, round(width * zoom)), max(1, round(height * zoom)))
+    return Picture(_jpeg(small), (0, 0, width, height), time_s)
+
+
+def _face(pixels: Pixels, box: Box, time_s: float = 0.0, side_px: int = _FACE_PX) -> Picture:
+    window = Window.inside(np.array(box, np.float32), _FACE_SCALE, pixels.shape)
+    side = round(window.side)
+    view = (round(window.x - side / 2), round(window.y - side / 2), side, side)
+    return Picture(_jpeg(resize(window.view(pixels), *[min(side, side_px)] * 2)), view, time_s)
+
+
+def _jpeg(pixels: Pixels) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=85)
+    return file.getvalue()

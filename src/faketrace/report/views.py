@@ -1,0 +1,87 @@
+"""Filling the templates. Everything is escaped, and no folder's name gets through."""
+
+import base64
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from faketrace import wording
+from faketrace.report import charts, ranking
+from faketrace.report.pictures import Pictures
+from faketrace.results import ScanResult, TraceResult
+
+# A drive, share, home or root, and the folders after it.
+_FOLDERS = re.compile(r"(?<![\w:/.])(?:[A-Za-z]:|~|\\|file:/*)?[\\/](?:[^\\/\n]+[\\/])+")
+
+
+@dataclass(frozen=True)
+class Entry:
+    result: ScanResult | TraceResult
+    pictures: Pictures
+
+    @property
+    def is_trace(self) -> bool:
+        return isinstance(self.result, TraceResult)
+
+
+def file_name(path: str | None) -> str:
+    return re.split(r"[\\/]", path.rstrip("/\\"))[-1] if path else "(unnamed)"
+
+
+def _as_text(value: object) -> object:
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return wording.printable(str(value)) if is_plain else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("faketrace.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_as_text,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals |= {"wording": wording, "charts": charts, "ranking": ranking, "count": Counter}
+_TEMPLATES.filters |= {
+    "file_name": file_name,
+    "no_folders": lambda text: _FOLDERS.sub("", text),
+    "words": lambda name: name.replace("_", " ").capitalize(),
+    "clock": wording.clock,
+    "sentence": wording.sentence,
+}
+
+
+def render_view(entry: Entry) -> str:
+    """One result, as the web page shows it."""
+    return _TEMPLATES.get_template("result.html").render(entry=entry, level=2, live=True)
+
+
+def render_report(entries: Sequence[Entry], expected: int = 0) -> str:
+    """`entries` in the order to show. `expected` is the number of files that the run was given."""
+    made = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+    return render_page("report", entries=entries, expected=expected, made=made)
+
+
+def render_page(name: str, allow: str = "", **values: Any) -> str:
+    """A page with its style and script inside, and a policy that lets nothing else load or run."""
+    folder = files("faketrace.report") / "templates"
+    style = "".join((folder / f"{n}.css").read_text("utf-8") for n in ("views", name))
+    script = (folder / f"{name}.js").read_text("utf-8")
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        f"base-uri 'none'; form-action 'none'; {allow or 'img-src data:'}"
+    )
+    template = _TEMPLATES.get_template(f"{name}.html")
+    return template.render(style=Markup(style), script=Markup(script), policy=policy, **values)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

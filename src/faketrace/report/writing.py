@@ -1,0 +1,50 @@
+"""Writing a report of finished results."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from faketrace.files import check_output, replacing
+from faketrace.inputs import AnyPath
+from faketrace.media import Source
+from faketrace.report.pictures import Pictures, take_pictures
+from faketrace.report.ranking import MAX_FILES, suspicion
+from faketrace.report.views import Entry, render_report
+from faketrace.results import ScanResult, TraceResult
+
+
+def write_report(
+    results: ScanResult | TraceResult | Iterable[ScanResult],
+    path: AnyPath,
+    *,
+    pictures: bool = True,
+    sources: Mapping[str, Source] = {},
+    expected: int = 0,
+) -> None:
+    """Write one self-contained HTML file.
+
+    Args:
+        results: one trace, or any number of scans.
+        pictures: show the faces. Each file is read again for that, from its result's `path`.
+        sources: by `sha256`, inputs to read in place of a path, such as those from memory.
+        expected: the number of files that a run was given, if it stopped early.
+    """
+    listed: list[ScanResult | TraceResult] = (
+        [results]
+        if isinstance(results, ScanResult | TraceResult)
+        else [*sorted(results, key=suspicion)]
+    )
+    inputs = [name for r in listed for name in (r.path, getattr(r, "reference_path", None)) if name]
+    check_output(Path(path), map(Path, inputs))
+
+    def illustrated(result: ScanResult | TraceResult) -> Pictures:
+        source, reference = sources.get(result.sha256 or "", result.path), None
+        if isinstance(result, TraceResult):
+            reference = sources.get(result.reference_sha256 or "", result.reference_path)
+        return take_pictures(result, source, reference)
+
+    entries = [
+        Entry(result, illustrated(result) if pictures and place < MAX_FILES else Pictures())
+        for place, result in enumerate(listed)
+    ]
+    with replacing(Path(path)) as draft:
+        draft.write_text(render_report(entries, expected), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""`faketrace serve`: a local page and a JSON API."""
