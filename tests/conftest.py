@@ -1,7 +1,11 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 from PIL import Image
-from support import EXAMPLES, run_cli
+from playwright.sync_api import sync_playwright
+from support import EXAMPLES, run_cli, write_video
 
 from faketrace import Scanner
 from faketrace.bundle import open_bundles
@@ -53,3 +57,30 @@ def chains(tmp_path_factory, photos):
     done = run_cli("data", "chains", photos, out, "--count", 38, "--seed", 1, "--min-quality", 0.05)
     assert done.returncode == 0, done.stderr
     return out
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory, astronaut, edited):
+    """Eight seconds, of which those from 3 to 6 are edited."""
+    frames = [(edited if 15 <= number < 30 else astronaut)[:320] for number in range(40)]
+    return write_video(tmp_path_factory.mktemp("clip") / "clip.mp4", frames, rate=5)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not program:
+        pytest.skip("needs Chromium on the PATH, or named in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on any error in its console, such as a blocked script."""
+    with browser.new_context(viewport={"width": 1000, "height": 900}) as context:
+        tab, errors = context.new_page(), []
+        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+    assert errors == []

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
+import httpx
 import numpy as np
 import pytest
 
@@ -66,3 +69,26 @@ def quadrants(height=48, width=64):
 def run_cli(*arguments, **options):
     command = [sys.executable, "-m", "faketrace", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+class Server(NamedTuple):
+    link: str
+    client: httpx.Client
+    """Sends the token."""
+    process: subprocess.Popen
+
+
+@contextmanager
+def serving(*arguments, **options):
+    command = [sys.executable, "-m", "faketrace", "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            link = process.stdout.readline().strip()
+            base, token = link.split("?token=")
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(
+                base_url=base, headers=headers, timeout=60, trust_env=False
+            ) as client:
+                yield Server(link, client, process)
+        finally:
+            process.terminate()

@@ -30,3 +30,9 @@ def check_output(output: Path, inputs: Iterable[Path]) -> None:
         raise OptionError(f"{output} names a media file or an input; choose another name")
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
         raise OptionError(f"cannot write {output}: it is a folder, or in none that can be written")
+
+
+def check_report(report: Path, inputs: Iterable[Path]) -> None:
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"a report's name must end in .html, unlike {report}")
+    check_output(report, inputs)

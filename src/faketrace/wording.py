@@ -100,6 +100,7 @@ def credentials(found: "Credentials") -> str:
     if found.state == "remote":
         return "stored on the web, and not fetched"
     if found.state != "valid":
-        return f"{found.state} ({', '.join(found.problems)})"
+        state = "invalid" if found.state == "invalid" else "could not be looked for or read"
+        return f"{state} ({', '.join(found.problems)})"
     trust = "a trusted signer" if found.signer_trusted else "who is not on a trust list"
     return f"valid, signed by {found.signer or 'an unnamed signer'}, {trust}"

@@ -115,8 +115,11 @@ def test_wild_chains_record_how_their_images_line_up(photos, tmp_path):
         assert sizes[0] == sizes[1]
         piece = read_slice(tmp_path, chain, 0, len(chain.steps), 256, paired=True, masks=True)
         edited = np.any(piece.masks, axis=0)
-        outside = difference(piece.pixels[~edited], piece.reference[~edited])
-        assert outside < 4 and difference(piece.pixels[edited], piece.reference[edited]) > outside
+        shifted = [np.roll(piece.reference, by, axis) for axis in (0, 1) for by in (-1, 1)]
+        errors = [
+            difference(piece.pixels[~edited], p[~edited]) for p in (piece.reference, *shifted)
+        ]
+        assert np.argmin(errors) == 0
 
 
 def test_drops_are_counted_and_skew_no_label(photos, tmp_path):

@@ -12,7 +12,15 @@ VOCABULARY = Vocabulary(
 )
 RATE = Rate(count=1, of=100)
 RATES = TraceErrorRates(unedited=RATE, other_tools=RATE, known_editors=RATE)
-GATE = Gate(threshold=1, slope=1, kind_slope=0, intercept=0, error_rates=RATES)
+GATE = Gate(
+    threshold=1,
+    foreign_below=0,
+    clear_above=0.5,
+    slope=1,
+    kind_slope=0,
+    intercept=0,
+    error_rates=RATES,
+)
 NOSE, EYES, MOUTH = Edit("mesh", "nose"), Edit("diffusion", "eyes"), Edit("stylemap", "mouth")
 
 

@@ -14,7 +14,7 @@ from faketrace.cli.formats import Format, write_results
 from faketrace.cli.terminal import progress_bars
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import OptionError
-from faketrace.files import check_output
+from faketrace.files import check_output, check_report
 
 if TYPE_CHECKING:
     from faketrace.results import ScanResult
@@ -54,8 +54,10 @@ def scan(
 
     listing = find_media([*(paths or ()), *(_listed(files_from.read()) if files_from else ())])
     inputs = [*listing.files, *filter(None, [trust, files_from and Path(files_from.name)])]
-    for written in filter(None, [output, report]):
-        check_output(written, inputs)
+    if output:
+        check_output(output, inputs)
+    if report:
+        check_report(report, inputs)
     if output and report and output.resolve() == report.resolve():
         raise OptionError("--output and --report must be different files")
     scanner = Scanner(

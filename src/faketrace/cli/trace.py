@@ -9,7 +9,7 @@ import typer
 from faketrace.cli import options
 from faketrace.cli.formats import prepare
 from faketrace.cli.trace_text import describe
-from faketrace.files import check_output
+from faketrace.files import check_report
 
 
 def trace(
@@ -32,7 +32,7 @@ def trace(
     from faketrace.tracer import Tracer
 
     if report:
-        check_output(report, filter(None, [image, reference, trust]))
+        check_report(report, filter(None, [image, reference, trust]))
     result = Tracer(model=model, trust=trust, device=device).trace(image, reference, face)
     prepare(sys.stdout, is_text=format == "text")
     print(result.model_dump_json(indent=2) if format == "json" else describe(result))

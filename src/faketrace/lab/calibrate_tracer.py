@@ -20,6 +20,8 @@ from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit, Vocabular
 
 _ALLOWED = {UNEDITED: 0.01, OTHER: 0.06}
 """The share of each kind of face that may come back with a chain."""
+_CLEARED, _DISOWNED = 0.06, 0.05
+"""The shares of known chains that may pass for unedited, and for another tool's work."""
 
 
 def calibrate_tracer(cases: Iterable[Case], bundles: Mapping[Role, Bundle]) -> TraceCalibration:
@@ -50,6 +52,7 @@ def _kind(case: Case, vocabulary: Vocabulary) -> int:
 def _fit(found: list[tuple[Case, Reading]], vocabulary: Vocabulary) -> Gate:
     kinds = np.array([_kind(case, vocabulary) for case, _ in found])
     logits = np.array([reading.known_logit for _, reading in found])
+    unedited = np.array([reading.unedited_probability for _, reading in found])
     if not {UNEDITED, KNOWN} <= set(kinds):
         raise DataError("calibrating a tracer needs both edited chains and unedited faces in val")
     cuts = [
@@ -75,6 +78,8 @@ def _fit(found: list[tuple[Case, Reading]], vocabulary: Vocabulary) -> Gate:
     slope, kind_slope = line.coef_[0].round(4)
     return Gate(
         threshold=threshold,
+        foreign_below=float(np.quantile(logits[kinds == KNOWN], _DISOWNED).clip(0, threshold)),
+        clear_above=min(0.5, float(np.quantile(unedited[kinds == KNOWN], 1 - _CLEARED))),
         slope=slope,
         kind_slope=kind_slope,
         intercept=line.intercept_[0].round(4),

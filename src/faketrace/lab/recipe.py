@@ -30,7 +30,7 @@ class Schedule(Table):
     """Pictures a step, over all processes."""
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat = 0.0
-    optimiser: Literal["adam", "adamw"] = "adamw"
+    optimiser: Literal["adam", "adamw", "muon"] = "adamw"
     backbone_rate_share: PositiveFloat = 1.0
     """The backbone's learning rate as a share of the rest's."""
     decay: Literal["linear", "none"] = "linear"

@@ -50,9 +50,9 @@ class CredentialsReader:
                 return _summarise(json.loads(reader.json()))
         except (c2pa.C2paError.ManifestNotFound, c2pa.C2paError.NotSupported):
             return None
-        except c2pa.C2paError.RemoteManifest:
-            return Credentials(state="remote")
         except c2pa.C2paError as error:
+            if str(error).startswith("Remote"):  # it does not come as C2paError.RemoteManifest
+                return Credentials(state="remote")
             return Credentials(state="unreadable", problems=(str(error)[:MAX_TEXT],))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from faketrace.files import check_output, replacing
+from faketrace.files import check_report, replacing
 from faketrace.inputs import AnyPath
 from faketrace.media import Source
 from faketrace.report.pictures import Pictures, take_pictures
@@ -34,7 +34,7 @@ def write_report(
         else [*sorted(results, key=suspicion)]
     )
     inputs = [name for r in listed for name in (r.path, getattr(r, "reference_path", None)) if name]
-    check_output(Path(path), map(Path, inputs))
+    check_report(Path(path), map(Path, inputs))
 
     def illustrated(result: ScanResult | TraceResult) -> Pictures:
         source, reference = sources.get(result.sha256 or "", result.path), None

@@ -9,12 +9,13 @@ import numpy as np
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.faces.crops import Window, resize
-from faketrace.faces.masks import part_masks
+from faketrace.faces.masks import hull, part_masks
 
 _SEARCH_PX = 128
 _BLOCK_PX = 16
 _MIN_AGREEMENT = 0.9
-_SURE_AGREEMENT = 0.995
+_SURE_AGREEMENT = 0.98
+_EXACT_AGREEMENT = 0.995
 _MIN_COVERED = 0.9  # of the face's parts
 _SNAP_PX = 0.4
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 2e-5)
@@ -33,20 +34,27 @@ class Overlay:
         return self.agreement >= _MIN_AGREEMENT
 
     @property
-    def is_exact(self) -> bool:
+    def is_sure(self) -> bool:
         return self.agreement >= _SURE_AGREEMENT
+
+    @property
+    def is_unmoved(self) -> bool:
+        """No shift could improve it."""
+        return self.agreement >= _EXACT_AGREEMENT
 
 
 class Aligner:
-    def __init__(self, crop: Pixels, landmarks: Floats) -> None:
-        """`landmarks` are in the crop's pixels."""
+    def __init__(self, crop: Pixels, landmarks: Floats, whole_face: bool = False) -> None:
+        """`landmarks` are in the crop's pixels. `whole_face` allows for a change to all of it."""
         self._crop, self._landmarks, self._side = crop, landmarks, len(crop)
         self._parts = np.any([*part_masks(landmarks, crop.shape, 1.3).values()], axis=0)
+        face = hull(landmarks[:, :2], crop.shape, len(crop) / 32) > 0
+        self._steady = ~(self._parts | face) if whole_face else ~self._parts
 
     def in_place(self, reference: Pixels, window: Window) -> Overlay:
         """For a reference of the picture's own size, which may need no alignment."""
         pixels = resize(window.view(reference), self._side, self._side)
-        return Overlay(pixels, self._agreement(pixels, ~self._parts), True)
+        return Overlay(pixels, self._agreement(pixels, self._steady), True)
 
     def by_face(self, reference: Pixels, landmarks: Floats) -> Overlay:
         """From the landmarks of a face in the reference, refined on what surrounds the parts."""
@@ -64,7 +72,7 @@ class Aligner:
         pixels, covered = self._warp(reference, matrix)
         return Overlay(
             np.where(covered[..., None], pixels, self._crop),
-            self._agreement(pixels, covered & ~self._parts),
+            self._agreement(pixels, covered & self._steady),
             bool(covered[self._parts].mean() >= _MIN_COVERED),
         )
 
@@ -81,7 +89,7 @@ class Aligner:
         pixels, covered = self._warp(reference, matrix)
         side = self._side // max(shrink, 1)
         wanted, found = (resize(grey(p), side, side) for p in (self._crop, pixels))
-        usable = resize((covered & ~self._parts) * np.uint8(255), side, side) == 255
+        usable = resize((covered & self._steady) * np.uint8(255), side, side) == 255
         step: Any = np.eye(2, 3, dtype=np.float32)
         with suppress(cv2.error):  # it does not converge on unlike pictures
             step = cv2.findTransformECC(

@@ -18,6 +18,10 @@ def logit(probability: float) -> float:
 class Gate(Frozen):
     threshold: FiniteFloat
     """A chain is reported above this logit that the tracer's own editors made the face."""
+    foreign_below: FiniteFloat
+    """Under that logit, a changed face is put down to another tool."""
+    clear_above: FiniteFloat
+    """The probability of being unedited above which no edit is said to be found."""
     slope: FiniteFloat
     kind_slope: FiniteFloat
     intercept: FiniteFloat

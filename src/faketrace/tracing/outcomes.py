@@ -7,12 +7,10 @@ from faketrace.results import Alternative, Outcome, TraceEdit, TraceStep, Verdic
 from faketrace.tracing.calibration import Gate
 from faketrace.tracing.ordering import distinct_chains, known_before, step_probability
 from faketrace.tracing.reading import Reading
-from faketrace.tracing.vocabulary import KNOWN, OTHER, Vocabulary
+from faketrace.tracing.vocabulary import Vocabulary
 
 _MAX_ALTERNATIVES = 3
 _MIN_ALTERNATIVE = 0.01
-_LIKELY, _SURE = 0.5, 0.9
-_UNSURE = "the face may have been edited, but the traces are too weak to name a tool"
 
 
 @dataclass(frozen=True)
@@ -30,27 +28,23 @@ def decide(
     """`scan` gives the detector's verdict, which alone can accuse a face of no known chain."""
     if reading.known_logit > gate.threshold and any(reading.chains):
         return _traced(reading, gate, vocabulary)
-    is_foreign = reading.kinds[OTHER] > reading.kinds[KNOWN] or reading.known_logit < 0
+    is_foreign = reading.known_logit < gate.foreign_below
     if reading.changed_parts:
         if is_foreign:
             return Finding("unknown_editor", "the face was changed, but by no editor that is known")
         return Finding("inconclusive", "the face was changed, but it is unclear by which tools")
     if reading.changed_parts is not None:
-        if reading.unedited_probability > _LIKELY or reading.kinds[KNOWN] < reading.kinds[OTHER]:
-            return Finding("no_edit_found", "no part of the face differs from the reference")
-        return Finding("inconclusive", _UNSURE)
+        return Finding("no_edit_found", "no part of the face differs from the reference")
     verdict = scan()
     if verdict == "manipulated":
         if is_foreign:
-            return Finding(
-                "unknown_editor", "the face shows traces of manipulation, but of no known editor"
-            )
-        return Finding(
-            "inconclusive", "the face looks manipulated, but it is unclear by which tools"
-        )
-    if reading.unedited_probability > (_LIKELY if verdict == "no_evidence" else _SURE):
+            return Finding("unknown_editor", "the face looks manipulated, but by no known editor")
+        return Finding("inconclusive", "the face looks manipulated, but it is unclear by what")
+    if reading.unedited_probability > gate.clear_above and verdict != "inconclusive":
         return Finding("no_edit_found", "no traces of editing were found")
-    return Finding("inconclusive", _UNSURE)
+    return Finding(
+        "inconclusive", "the traces found are too weak, and unedited faces have them too"
+    )
 
 
 def _traced(reading: Reading, gate: Gate, vocabulary: Vocabulary) -> Finding:

@@ -75,7 +75,7 @@ class Reader:
         if reference is not None:
             landmarks = window.from_picture(face.landmarks) * self._side_px
             in_place = window if reference.shape == pixels.shape and not window.angle else None
-            earlier = self._align(Aligner(crop, landmarks), reference, in_place)
+            earlier = self._align(crop, landmarks, reference, in_place)
             changed = changed_parts(crop, earlier, landmarks)
         paired = reference is not None and self.takes_reference
         kinds, chains, scores = self._network.one(
@@ -87,17 +87,26 @@ class Reader:
             found.setdefault(chain, probability)
         return Reading(face, len(faces), kinds, found, changed, paired)
 
-    def _align(self, aligner: Aligner, reference: Pixels, window: Window | None) -> Pixels:
+    def _align(
+        self, crop: Pixels, landmarks: Floats, reference: Pixels, window: Window | None
+    ) -> Pixels:
+        """`window` is where the crop would be in a reference that needs no alignment."""
+        aligner = Aligner(crop, landmarks)
         overlays = [aligner.in_place(reference, window)] if window else []
-        if overlays and overlays[0].is_exact:
+        if overlays and overlays[0].is_unmoved:
             return overlays[0].pixels
-        faces = self._finder.find(reference)
-        for face in faces[:_MAX_REFERENCE_FACES]:
+        faces = self._finder.find(reference)[:_MAX_REFERENCE_FACES]
+        for face in faces:
             overlays.append(aligner.by_face(reference, face.landmarks))
-            if overlays[-1].is_exact:
+            if overlays[-1].is_sure:
                 break
         best = max(overlays, key=lambda overlay: overlay.agreement, default=None)
         if best is None or not best.is_same_picture:
+            # Less is left to compare around a swapped face, so it must match more closely.
+            aligner = Aligner(crop, landmarks, whole_face=True)
+            around = (aligner.by_face(reference, face.landmarks) for face in faces)
+            best = next((overlay for overlay in around if overlay.is_sure), None)
+        if best is None:
             why = "it does not line up with this one" if faces else "no face was found in it"
             raise MediaError(f"the reference shows another picture: {why}")
         if not best.covers_face:

@@ -21,6 +21,7 @@ from faketrace.lab.recipe import DetectorRecipe, Recipe, Schedule
 from faketrace.lab.training import runs
 from faketrace.lab.training.averaging import WeightAverage
 from faketrace.lab.training.cpu_kernels import speed_up
+from faketrace.lab.training.muon import Muon
 from faketrace.lab.training.objective import Objective
 from faketrace.lab.training.roles import build_objective
 from faketrace.lab.training.weights import load_weights
@@ -157,7 +158,7 @@ def _optimiser(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
         for share, trained in by_share.items()
         for decays in (True, False)
     ]
-    kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[schedule.optimiser]
+    kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "muon": Muon}[schedule.optimiser]
     return kind(groups, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True)
 
 

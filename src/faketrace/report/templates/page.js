@@ -141,7 +141,7 @@ function faceMarks(result, time) {
     if (!seen) return [];
     const [x, y, right, bottom] = seen.box;
     const box = { x, y, width: right - x, height: bottom - y };
-    const label = { x: x + size * 0.3, y: y + size, "font-size": size, "stroke-width": size / 5 };
+    const label = { x, y: Math.max(y - size * 0.3, size), "font-size": size, "stroke-width": size / 5 };
     const edges = ["halo", "edge"].map((kind) => svg("rect", { class: kind, ...box }));
     return svg("g", { class: "mark not_assessed" }, ...edges, svg("text", label, index + 1));
   });

@@ -1,0 +1,45 @@
+"""Muon (Jordan et al. 2024), with which a network trained from scratch needs fewer examples.
+
+Torch's own takes neither convolutions nor the other parameters beside them.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.93
+_ADAM_RMS = 0.3  # of an update, so that one learning rate suits both kinds of step
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+
+
+class Muon(torch.optim.AdamW):
+    """Weight matrices move along their orthogonalised momentum; the rest as under AdamW."""
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:
+        for group in self.param_groups:
+            for p in group["params"]:
+                if p.ndim < 2 or p.grad is None:
+                    continue
+                state = self.state[p]
+                if not state:  # AdamW looks for a `step` in any state that it loads
+                    state |= {"momentum": torch.zeros_like(p), "step": torch.zeros(())}
+                momentum = state["momentum"].lerp_(p.grad, 1 - _MOMENTUM)
+                update = _orthogonalised(p.grad.lerp(momentum, _MOMENTUM).flatten(1))
+                rate = group["lr"] * _ADAM_RMS * max(update.shape) ** 0.5
+                p.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
+                    update.view(p.shape), alpha=rate
+                )
+                p.grad = None
+        super().step(closure)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T.contiguous()
+    x, (a, b, c) = (matrix / (matrix.norm() + 1e-7)).bfloat16(), _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.float().contiguous()

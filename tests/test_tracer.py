@@ -1,0 +1,125 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import EXAMPLES, run_cli
+
+import faketrace
+from faketrace.faces.crops import resize
+from faketrace.lab.chains.records import read_chains
+from faketrace.lab.data import degrade
+from faketrace.lab.data.compositing import Portrait
+from faketrace.lab.data.other_tools import manipulate
+from faketrace.media import read_pixels
+
+CHAIN, ORIGINAL = EXAMPLES / "astronaut_chain.png", EXAMPLES / "astronaut.png"
+STEPS = {("stylemap", "mouth"), ("mesh", "nose"), ("diffusion", "eyebrows")}
+
+
+@pytest.fixture(scope="module")
+def tracer():
+    return faketrace.Tracer()
+
+
+def steps_of(result):
+    return {(step.editor, step.part) for step in result.steps}
+
+
+def test_the_example_is_traced_and_only_the_redraw_is_ordered():
+    done = run_cli("trace", CHAIN, "--reference", ORIGINAL, "--format", "json")
+    result = faketrace.TraceResult.model_validate_json(done.stdout)
+    assert (done.returncode, result) == (0, faketrace.trace(CHAIN, reference=ORIGINAL))
+    assert (result.outcome, steps_of(result)) == ("traced", STEPS)
+    assert result.steps[0].editor == "stylemap"
+    assert [step.after for step in result.steps] == [(), (0,), (0,)]
+    assert set(result.changed_parts) == {"eyebrows", "nose", "mouth"}
+
+
+def test_the_text_names_the_limit():
+    text = run_cli("trace", CHAIN, "--reference", ORIGINAL).stdout
+    assert "before or after 2" in text
+    assert "knows only these editors: mesh, stylemap, diffusion" in text
+
+
+def test_chains_of_unseen_faces_are_mostly_right(tracer, chains):
+    right = {True: [], False: []}
+    for chain in read_chains(chains):
+        for paired, found in right.items():
+            reference = chains / chain.images[0] if paired else None
+            traced = steps_of(tracer.trace(chains / chain.images[-1], reference))
+            found += [(step.editor, step.part) in traced for step in chain.steps]
+    assert np.mean(right[True]) > 0.8
+    assert np.mean(right[False]) > 0.5
+
+
+@pytest.mark.parametrize(
+    "handle",
+    [
+        lambda p: p[10:400, 30:450],
+        lambda p: resize(p, 1100, 1100),
+        lambda p: degrade.jpeg(resize(p, 420, 420), 80),
+        lambda p: np.rot90(p),
+        lambda p: degrade.tone(p, 0.85),
+    ],
+    ids=["cropped", "enlarged", "re-saved", "turned", "darker"],
+)
+def test_a_handled_reference_is_aligned(tracer, astronaut, handle):
+    reference = handle(astronaut)
+    assert set(tracer.trace(CHAIN, reference).changed_parts) == {"eyebrows", "nose", "mouth"}
+    same = tracer.trace(astronaut, reference)
+    assert (same.outcome, same.changed_parts) == ("no_edit_found", ())
+
+
+def test_a_reference_that_does_not_fit_is_refused(tracer, astronaut, hopper):
+    for reference, cause in (
+        (hopper, "another picture"),
+        (astronaut[:, ::-1], "another picture"),
+        (astronaut[300:], "no face was found in it"),
+        (b"", "the reference: the file is empty"),
+    ):
+        result = tracer.trace(astronaut, reference)
+        assert (result.status, result.outcome) == ("error", "not_assessed")
+        assert cause in result.error
+
+
+def test_no_chain_is_invented(tracer, finder, astronaut, hopper, edited):
+    assert [tracer.trace(p).outcome for p in (astronaut, hopper)] == ["no_edit_found"] * 2
+    assert tracer.trace(edited).outcome == "unknown_editor"
+    swapped = tracer.trace(edited, astronaut)
+    assert (swapped.outcome, swapped.steps) == ("unknown_editor", ())
+    assert {"eyes", "nose", "mouth"} <= set(swapped.changed_parts)
+    face = Portrait(hopper, finder.find(hopper)[0].landmarks)
+    warped = tracer.trace(manipulate("liquify", face, face, np.random.default_rng(0)), hopper)
+    assert warped.outcome == "unknown_editor" and warped.changed_parts
+
+
+def test_faces_are_chosen_by_number(tracer, astronaut, edited, hopper):
+    before, after = (np.hstack([hopper[:512], pixels]) for pixels in (astronaut, edited))
+    first, second, third = (tracer.trace(after, before, face) for face in (1, 2, 3))
+    assert (first.faces_found, first.changed_parts) == (2, ())
+    assert second.changed_parts and second.box[0] > hopper.shape[1]
+    assert third.error == "there is no face 3: 2 found"
+
+
+def test_what_cannot_be_traced(tracer, astronaut, clip):
+    assert tracer.trace(astronaut[300:]).reason == "no face was found"
+    assert "too small" in tracer.trace(resize(astronaut, 170, 170)).reason
+    done = run_cli("trace", clip, "--format", "json")
+    assert done.returncode == 1 and "video" in json.loads(done.stdout)["error"]
+
+
+def test_every_kind_of_input_from_several_threads(tracer):
+    sources = [CHAIN, CHAIN.read_bytes(), Image.open(CHAIN), read_pixels(CHAIN)]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda source: tracer.trace(source, ORIGINAL), sources))
+    assert len({result.steps for result in results}) == 1
+
+
+def test_tracing_needs_no_lab():
+    code = f"import faketrace, sys; faketrace.trace({str(CHAIN)!r}); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "faketrace.lab"} & set(modules)
