@@ -62,7 +62,10 @@ def test_a_disputed_order_is_not_claimed():
         ((0.01, 0.01, 0.98), None, "no_evidence", "inconclusive"),
         ((0.2, 0.7, 0.1), None, "manipulated", "inconclusive"),
         ((0.8, 0.1, 0.1), ("nose",), None, "unknown_editor"),
+        ((0.98, 0.01, 0.01), ("nose",), None, "inconclusive"),
         ((0.2, 0.7, 0.1), ("nose",), None, "inconclusive"),
+        ((0.01, 0.98, 0.01), (), None, "inconclusive"),
+        ((0.8, 0.1, 0.1), None, "not_assessed", "not_assessed"),
         ((0.8, 0.1, 0.1), (), None, "no_edit_found"),
     ],
 )

@@ -187,6 +187,7 @@ class TracerArchitecture(Table):
     trace_map: bool = True
     head: Literal["autoregressive", "queries", "classifier"] = "autoregressive"
     part_tokens: bool = False
+    overlap_tokens: bool = False
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -194,6 +195,8 @@ class TracerArchitecture(Table):
             raise ValueError("width must be a multiple of heads")
         if self.part_tokens and not (self.fpn_width and self.encoder_layers):
             raise ValueError("part_tokens needs an FPN and an encoder")
+        if self.overlap_tokens and not self.part_tokens:
+            raise ValueError("overlap_tokens needs part_tokens")
         return self
 
 

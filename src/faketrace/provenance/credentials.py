@@ -14,6 +14,7 @@ from faketrace.provenance.declarations import MAX_TEXT, source_type
 from faketrace.results import Action, Credentials
 
 _UNTRUSTED = "signingCredential.untrusted"
+_ACTIONS = ("c2pa.actions", "c2pa.actions.v2")
 _MAX_ACTIONS = 100
 
 
@@ -87,9 +88,8 @@ def _actions(
         piece = is_piece or ingredient.get("relationship") != "parentOf"
         yield from _actions(manifests, ingredient.get("active_manifest"), seen, piece)
     for assertion in manifest.get("assertions", ()):
-        data = assertion.get("data")
-        if assertion.get("label", "").startswith("c2pa.actions") and isinstance(data, dict):
-            for action in data.get("actions", ()):
+        if assertion.get("label") in _ACTIONS:  # the library has checked these ones' structure
+            for action in assertion["data"].get("actions", ()):
                 kind, ai = source_type(action.get("digitalSourceType") or "")
                 name = str(action.get("action"))[:MAX_TEXT]
                 is_whole = not is_piece and name in ("c2pa.created", "c2pa.opened")

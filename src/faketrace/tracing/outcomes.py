@@ -11,6 +11,7 @@ from faketrace.tracing.vocabulary import Vocabulary
 
 _MAX_ALTERNATIVES = 3
 _MIN_ALTERNATIVE = 0.01
+_LOOKS_UNEDITED = 0.9
 
 
 @dataclass(frozen=True)
@@ -27,20 +28,32 @@ def decide(
 ) -> Finding:
     """`scan` gives the detector's verdict, which alone can accuse a face of no known chain."""
     if reading.known_logit > gate.threshold and any(reading.chains):
+        if reading.changed_parts == ():
+            return Finding(
+                "inconclusive", "there are traces, but no part differs from the reference"
+            )
         return _traced(reading, gate, vocabulary)
     is_foreign = reading.known_logit < gate.foreign_below
     if reading.changed_parts:
+        if reading.unedited_probability > _LOOKS_UNEDITED:
+            return Finding(
+                "inconclusive", "parts differ from the reference, but re-saving may do that"
+            )
         if is_foreign:
             return Finding("unknown_editor", "the face was changed, but by no editor that is known")
         return Finding("inconclusive", "the face was changed, but it is unclear by which tools")
     if reading.changed_parts is not None:
         return Finding("no_edit_found", "no part of the face differs from the reference")
     verdict = scan()
+    if verdict == "not_assessed":
+        return Finding(
+            "not_assessed", "the face has too little detail to trace without a reference"
+        )
     if verdict == "manipulated":
         if is_foreign:
             return Finding("unknown_editor", "the face looks manipulated, but by no known editor")
         return Finding("inconclusive", "the face looks manipulated, but it is unclear by what")
-    if reading.unedited_probability > gate.clear_above and verdict != "inconclusive":
+    if reading.unedited_probability > gate.clear_above and verdict == "no_evidence":
         return Finding("no_edit_found", "no traces of editing were found")
     return Finding(
         "inconclusive", "the traces found are too weak, and unedited faces have them too"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -15,12 +14,12 @@ from faketrace.lab.data.batches import Batch, Batches, pick, stack
 from faketrace.lab.data.chain_store import ChainStore
 from faketrace.lab.data.compositing import Portrait, warp_affine
 from faketrace.lab.data.other_tools import manipulate
+from faketrace.lab.data.part_labels import label_parts
 from faketrace.lab.data.sequence_slice import Slice, draw_stages, read_slice
 from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.networks.modelship.cnns import STRIDES
-from faketrace.lab.networks.modelship.part_reader import REDRAW_CLASSES
 from faketrace.lab.recipe import TracerRecipe
-from faketrace.tracing.vocabulary import KNOWN, OTHER, PARTS, UNEDITED, Edit
+from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit
 
 _FROM_STORE = 0.4  # of the unedited faces and of the other tools' fakes, if there is a store
 
@@ -105,15 +104,7 @@ class TracerBatches(Batches):
 
     def _example(self, found: Slice, kind: int, rng: Generator) -> dict[str, Any]:
         edits = [Edit(step.editor, step.part) for step in found.steps]
-        cells = self._recipe.side_px // STRIDES[0]
-        regions = np.zeros((len(PARTS), cells, cells), np.float32)
-        redraws = [step.redraws for step in found.steps]
-        editors, since = np.zeros(len(PARTS) + 1, int), np.full(len(PARTS) + 1, sum(redraws))
-        for index, (edit, mask) in enumerate(zip(edits, found.masks, strict=False)):
-            part = PARTS.index(edit.part)
-            regions[part] = cv2.resize(mask, (cells, cells), interpolation=cv2.INTER_AREA) / 255
-            editors[part] = 1 + self._vocabulary.editors.index(edit.editor)
-            since[part] = sum(redraws[index:])
+        labels = label_parts(found, self._vocabulary, self._recipe.side_px // STRIDES[0])
         mirror = np.s_[:: rng.choice([1, -1]) if self._recipe.mirrored else 1]
         reference = found.pixels if found.reference is None else found.reference
         return {
@@ -123,10 +114,7 @@ class TracerBatches(Batches):
             "kind": kind,
             "tokens": np.array(self._vocabulary.encode(edits)),
             "has_masks": kind != OTHER and len(found.masks) == len(edits),
-            "regions": regions[..., mirror],
-            "editors": editors,
-            "redraws": since.clip(max=REDRAW_CLASSES - 1),
-        }
+        } | {name: v[..., mirror] if v.ndim == 3 else v for name, v in labels.items()}
 
 
 def _is_whole(chain: Chain) -> bool:

@@ -40,15 +40,41 @@ class TracerObjective(Objective):
             "sequence": (surprise * has_chain).mean(),
             "kind": 0.5 * F.cross_entropy(kinds, batch["kind"]),
         }
-        return losses | (_part_losses(memory.parts, batch) if memory.parts else {})
+        losses |= _part_losses(memory.parts, batch) if memory.parts else {}
+        return losses | (_overlap_losses(memory.overlaps, batch) if memory.overlaps else {})
+
+
+def _place_loss(reading: PartReading, regions: Tensor) -> Tensor:
+    """Near zero when each token is pooled evenly from its region."""
+    present = regions.sum(dim=2) > 0
+    wanted = F.normalize(regions[present], p=1, dim=1)
+    return (
+        0.2
+        * F.kl_div(reading.places[present], wanted, reduction="sum")
+        / present.sum().clamp(min=1)
+    )
+
+
+def _overlap_losses(reading: PartReading, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Where two masks overlap, the later edit's outline cuts across the earlier one."""
+    overlaps, second_is_later = batch["overlaps"].flatten(2), batch["second_is_later"].float()
+    present = overlaps.sum(dim=2) > 0
+    of_cells = F.binary_cross_entropy_with_logits(
+        reading.of_cells, second_is_later[..., None].expand_as(overlaps), overlaps, reduction="sum"
+    )
+    of_pairs = F.binary_cross_entropy_with_logits(
+        reading.of_parts.diagonal(dim1=1, dim2=2), second_is_later, present.float(), reduction="sum"
+    )
+    return {
+        "overlap_places": 0.5 * _place_loss(reading, overlaps),
+        "overlap_cells": of_cells / overlaps.sum().clamp(min=1),
+        "overlap_order": 0.5 * of_pairs / present.sum().clamp(min=1),
+    }
 
 
 def _part_losses(reading: PartReading, batch: dict[str, Tensor]) -> dict[str, Tensor]:
     """A mask says where a part is, what edited it, and how often it has been redrawn since."""
     regions, has_masks = batch["regions"].flatten(2), batch["has_masks"]
-    area = regions.sum(dim=2)
-    places = -((regions * reading.places).sum(dim=2) / area.clamp(min=1e-3)).sum()
-    places = places / (area > 0).sum().clamp(min=1) - area[area > 0].log().mean().nan_to_num()
     rest = (1 - regions.sum(dim=1, keepdim=True)).clamp(min=0)
     # The last of each row of labels is for the cells outside every mask.
     cover = torch.cat([_EDITED_CELL_WEIGHT * regions, rest], dim=1)
@@ -65,4 +91,4 @@ def _part_losses(reading: PartReading, batch: dict[str, Tensor]) -> dict[str, Te
         cells = cells + (wrong * has_masks).mean()
         wrong = F.cross_entropy(of_parts, batch[name][:, :-1], reduction="none").mean(dim=1)
         parts = parts + (wrong * has_masks).mean()
-    return {"places": 0.2 * places, "cells": cells, "parts": parts}
+    return {"places": _place_loss(reading, regions), "cells": cells, "parts": parts}

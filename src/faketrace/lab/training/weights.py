@@ -10,7 +10,7 @@ from torch import nn
 from faketrace.errors import DataError
 from faketrace.files import replacing
 
-_OPTIONAL = "synthesis."
+_OPTIONAL = ("synthesis.", "overlap_reader.")
 
 
 def save_weights(path: Path, network: nn.Module, groups: Iterable[str]) -> None:
@@ -20,7 +20,7 @@ def save_weights(path: Path, network: nn.Module, groups: Iterable[str]) -> None:
 
 
 def load_weights(path: Path, network: nn.Module) -> set[str]:
-    """Fill `network`, whose synthesis head may be new or absent, and return the groups."""
+    """Fill `network`, whose optional heads may be new or absent, and return the groups."""
     try:
         missing, unexpected = network.load_state_dict(load_file(path), strict=False)
         with safe_open(path, "pt") as file:

@@ -1,5 +1,6 @@
 """The whole tracer. Its recipe's switches also give the paper's ablations and baselines."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -8,7 +9,13 @@ from torch.nn import functional as F
 
 from faketrace.lab.networks.layers import Backbone
 from faketrace.lab.networks.modelship.cnns import RESIDUE, STRIDES, ResidueCnn, TwoStream
-from faketrace.lab.networks.modelship.part_reader import PartReader, PartReading
+from faketrace.lab.networks.modelship.part_reader import (
+    EDITOR_CLASSES,
+    NEIGHBOURS,
+    REDRAW_CLASSES,
+    PartReader,
+    PartReading,
+)
 from faketrace.lab.networks.modelship.self_spatial_extraction import (
     AttentionBlock,
     Fpn,
@@ -29,6 +36,7 @@ class Memory(NamedTuple):
     log_map: Tensor
     """(B, N)."""
     parts: PartReading | None
+    overlaps: PartReading | None
 
 
 class TracerNetwork(nn.Module):
@@ -48,7 +56,13 @@ class TracerNetwork(nn.Module):
         needs_stand_in = recipe.reference_share < 1 if self._pairs else shape.trace_map
         self.stand_in = nn.Conv2d(width, width, 3, padding=1) if needs_stand_in else None
         self.trace_map = SpatialTraceMap(self._side) if shape.trace_map else None
-        self.part_reader = PartReader(shape.fpn_width, width) if shape.part_tokens else None
+        reader, classes = (
+            partial(PartReader, shape.fpn_width, width),
+            EDITOR_CLASSES + REDRAW_CLASSES,
+        )
+        self.part_reader = reader(len(PARTS), classes) if shape.part_tokens else None
+        # Its one class a pair is the logit that the second part's edit lies over the first's.
+        self.overlap_reader = reader(*[len(NEIGHBOURS)] * 2) if shape.overlap_tokens else None
         self.encoder = TransformerEncoder(width, heads, shape.encoder_layers, dropout)
         self.cross: nn.Module | None = None
         if self._pairs and shape.encoder_layers:
@@ -63,7 +77,8 @@ class TracerNetwork(nn.Module):
         )
         self.kind = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 3))
         places = sine_positions(self._side, self._side, width)
-        places = F.pad(places, [0, 0, 0, len(PARTS) * shape.part_tokens])
+        pooled = len(PARTS) * shape.part_tokens + len(NEIGHBOURS) * shape.overlap_tokens
+        places = F.pad(places, [0, 0, 0, pooled])
         self.register_buffer("places", places, persistent=False)
         edits = [Edit(editor, part) for editor in vocabulary.editors for part in vocabulary.parts]
         barred = torch.full((TOKENS,), _NEVER)
@@ -75,10 +90,12 @@ class TracerNetwork(nn.Module):
         fine, features, earlier = self._extract(pixels, reference, has_reference)
         x = _tokens(features)
         log_map = self.trace_map(features, earlier) if self.trace_map else 0 * x[..., 0].float()
-        parts = self.part_reader(fine, has_reference) if self.part_reader else None
-        if parts:
-            x = torch.cat([x, parts.tokens], dim=1)
-            log_map = F.pad(log_map, [0, len(PARTS)])
+        parts, overlaps = (
+            reader(fine, has_reference) if reader else None
+            for reader in (self.part_reader, self.overlap_reader)
+        )
+        x = torch.cat([x, *(found.tokens for found in (parts, overlaps) if found)], dim=1)
+        log_map = F.pad(log_map, [0, x.shape[1] - log_map.shape[1]])
         x = self.encoder(x, self.places)
         if self.cross:
             places = self.places[: self._side**2]
@@ -87,7 +104,7 @@ class TracerNetwork(nn.Module):
                 x = self.cross(x, self.places, (before, places))
             else:
                 x = self.cross(torch.cat([x, (x - before).abs()], dim=2))
-        return Memory(x, log_map, parts)
+        return Memory(x, log_map, parts, overlaps)
 
     def _extract(
         self, pixels: Tensor, reference: Tensor, has_reference: Tensor
