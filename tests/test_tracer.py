@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,13 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
-from support import EXAMPLES, run_cli
+from support import EXAMPLES, SHARED, needs_shared, run_cli
 
 import faketrace
 from faketrace.faces.crops import resize
+from faketrace.lab.chains.dataset import build_chains
 from faketrace.lab.chains.records import read_chains
 from faketrace.lab.data import degrade
 from faketrace.lab.data.compositing import Portrait
+from faketrace.lab.data.manifest import read_manifest, select
 from faketrace.lab.data.other_tools import manipulate
 from faketrace.media import read_pixels
 
@@ -45,7 +48,11 @@ def test_the_text_names_the_limit():
     assert "knows only these editors: mesh, stylemap, diffusion" in text
 
 
-def test_chains_of_unseen_faces_are_mostly_right(tracer, chains):
+@needs_shared
+def test_chains_of_unseen_faces_are_mostly_right(tracer, tmp_path):
+    for entry in select(read_manifest(SHARED), "val", ["utkface", "uk-parliament"], limit=20):
+        shutil.copy(entry.path, tmp_path)
+    build_chains(tmp_path, chains := tmp_path / "chains", 19)
     right = {True: [], False: []}
     for chain in read_chains(chains):
         for paired, found in right.items():

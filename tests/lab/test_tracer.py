@@ -130,7 +130,7 @@ def test_a_users_own_editor_is_learned(photos, tmp_path):
         return done.stdout
 
     run("data chains PHOTOS c --count 40 --tools tools.toml --editor grey --min-quality 0")
-    run("train tracer-finetune c run --steps 120 --batch-size 8 --device cpu")
+    run("train tracer-finetune c run --steps 170 --batch-size 8 --device cpu")
     run("export run model")
     run("calibrate c model")
     chain = next(c for c in read_chains(tmp_path / "c") if c.split == "test" and c.steps)

@@ -53,7 +53,7 @@ def scan(
     from faketrace.scanner import Scanner
 
     listing = find_media([*(paths or ()), *(_listed(files_from.read()) if files_from else ())])
-    inputs = [*listing.files, *filter(None, [trust, files_from and Path(files_from.name)])]
+    inputs = [*listing.files, *filter(None, [trust, Path(files_from.name) if files_from else None])]
     if output:
         check_output(output, inputs)
     if report:

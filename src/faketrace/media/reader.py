@@ -41,7 +41,7 @@ def open_media(source: Source) -> Iterator[Media]:
             media = Video(file)
         position = file.tell()
         file.seek(0)
-        media.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        media.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         media.file = file
         file.seek(position)
         yield media

@@ -59,7 +59,7 @@ class Aligner:
     def by_face(self, reference: Pixels, landmarks: Floats) -> Overlay:
         """From the landmarks of a face in the reference, refined on what surrounds the parts."""
         own, other = (found[:, :2].astype(np.float32) for found in (self._landmarks, landmarks))
-        matrix = cv2.estimateAffinePartial2D(own, other, method=cv2.LMEDS)[0]
+        matrix = np.array(cv2.estimateAffinePartial2D(own, other, method=cv2.LMEDS)[0], float)
         if (zoom := float(np.hypot(*matrix[0, :2]))) > 1.3:  # warping alone would alias
             height, width = reference.shape[:2]
             reference = resize(reference, round(width / zoom), round(height / zoom))

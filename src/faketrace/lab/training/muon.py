@@ -17,7 +17,7 @@ class Muon(torch.optim.AdamW):
     """Weight matrices move along their orthogonalised momentum; the rest as under AdamW."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for p in group["params"]:
                 if p.ndim < 2 or p.grad is None:
@@ -32,7 +32,7 @@ class Muon(torch.optim.AdamW):
                     update.view(p.shape), alpha=rate
                 )
                 p.grad = None
-        super().step(closure)
+        return super().step(closure)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
