@@ -27,7 +27,7 @@ def test_text_gives_verdict_evidence_error_rates_and_limits():
     ):
         assert phrase in text
     assert "authentic" not in text
-    assert "3 scanned" in done.stderr and "1 skipped" in done.stderr
+    assert "4 scanned" in done.stderr and "1 skipped" in done.stderr
 
 
 @pytest.mark.parametrize(

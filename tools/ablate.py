@@ -29,12 +29,12 @@ from faketrace.lab.data.manifest import read_manifest, select
 from faketrace.lab.data.store import Picture, Store, is_store, write_store
 from faketrace.lab.evaluation.metrics import Estimate, measure, share
 from faketrace.lab.evaluation.robustness import as_video_frame
-from faketrace.lab.parallel import thread_map
 from faketrace.lab.recipe import DetectorRecipe, read_recipe
 from faketrace.lab.training import runs
 from faketrace.lab.training.adapting import adapt
 from faketrace.lab.training.loop import train
 from faketrace.lab.training.roles import build_objective
+from faketrace.parallel import thread_map
 from faketrace.runtime import Hardware
 
 

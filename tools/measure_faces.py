@@ -15,8 +15,8 @@ from faketrace.lab.data.manifest import Entry, read_manifest
 from faketrace.lab.data.scenes import TEACHER_MIN_SCORE, portraits
 from faketrace.lab.data.teachers import FaceMesh, YuNet
 from faketrace.lab.data.wider import read_wider
-from faketrace.lab.parallel import thread_map
 from faketrace.media import read_pixels
+from faketrace.parallel import thread_map
 from faketrace.runtime import Hardware
 
 _MIN_SHARE = 0.06

@@ -15,8 +15,8 @@ from faketrace import Scanner, ScanResult
 from faketrace.arrays import Pixels
 from faketrace.lab.data.manifest import Entry, read_manifest, select
 from faketrace.lab.evaluation.robustness import encode_h264
-from faketrace.lab.parallel import thread_map
 from faketrace.media import Frame, open_media
+from faketrace.parallel import thread_map
 
 _RATE = 5
 _FILM_S, _START_S, _PASSAGE_S = 300, 123.4, 3

@@ -15,6 +15,7 @@ from faketrace.results import ErrorRates, Frozen
 _MIN_EXCEEDING = 3  # a threshold set by a face or two would be an accident
 _MAX_FALSE_ALARM_RATE = 0.2
 _CONFIDENCE = 0.95
+_JITTER = 0.2  # a face's raw score moves this much with its framing, or the frames sampled
 MIN_AUTHENTIC_FACES = round(_MIN_EXCEEDING / FALSE_ALARM_RATE)
 
 Scores = Annotated[list[FiniteFloat], Field(min_length=1)]
@@ -81,7 +82,7 @@ def _alarming(sets: Iterable[Sequence[float]], rate: float) -> Iterator[float]:
         for allowed, score in enumerate(sorted(scores, reverse=True)):
             at_most += exactly
             if at_most >= _CONFIDENCE:
-                yield score
+                yield score + _JITTER
                 break
             exactly *= (count - allowed) / (allowed + 1) * rate / (1 - rate)
 

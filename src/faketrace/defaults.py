@@ -1,4 +1,5 @@
 """Defaults that the command line shows, kept apart so that `--help` imports nothing heavy."""
 
 FALSE_ALARM_RATE = 0.01
+TIMEOUT_S = 120.0
 MIN_QUALITY = 0.5

@@ -1,28 +1,31 @@
 """Writing files so that an interruption leaves the old content whole."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from faketrace.errors import OptionError
+from faketrace.folders import EXTENSIONS
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block succeeds."""
+    path = path.resolve()  # a link stays a link
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield draft
+        with suppress(OSError):  # there is no old file, or the disk has no permissions
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def check_output(output: Path, inputs: Iterable[Path]) -> None:
+def check_output(output: Path, inputs: Iterable[str | Path]) -> None:
     """Refuse, before any work, an output that cannot be written or that would destroy an input."""
-    from faketrace.media.folders import EXTENSIONS
-
     existing = (path for path in inputs if os.path.isfile(path))  # noqa: PTH113 (never raises)
     if output.suffix.lower() in EXTENSIONS or (
         output.exists() and any(map(output.samefile, existing))
@@ -32,7 +35,7 @@ def check_output(output: Path, inputs: Iterable[Path]) -> None:
         raise OptionError(f"cannot write {output}: it is a folder, or in none that can be written")
 
 
-def check_report(report: Path, inputs: Iterable[Path]) -> None:
+def check_report(report: Path, inputs: Iterable[str | Path]) -> None:
     if report.suffix.lower() not in (".html", ".htm"):
         raise OptionError(f"a report's name must end in .html, unlike {report}")
     check_output(report, inputs)

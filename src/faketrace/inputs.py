@@ -2,13 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
 
-import onnxruntime
-
-from faketrace import __version__
 from faketrace.errors import MediaError
 
 AnyPath: TypeAlias = str | os.PathLike[str]
@@ -32,9 +28,3 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "there is not enough memory"
     return getattr(error, "strerror", None) or str(error)
-
-
-def versions() -> dict[str, str]:
-    """Of everything that a result depends on."""
-    own = {"faketrace": __version__, "onnxruntime": onnxruntime.__version__}
-    return own | {name: version(name) for name in ("pillow", "av", "c2pa-python")}

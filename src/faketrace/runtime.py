@@ -1,20 +1,30 @@
 """Running a bundle's graph with ONNX Runtime."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from typing import Any, get_args
 
 import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
+from faketrace import __version__
 from faketrace.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
 from faketrace.errors import BundleError, OptionError
+from faketrace.parallel import cores
 from faketrace.results import Device
 
 _BATCH = 8  # more crops at once only fall out of the cache
+_MAX_THREADS = 8  # the networks are too small to use more
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+def versions() -> dict[str, str]:
+    """Of everything that a result depends on."""
+    own = {"faketrace": __version__, "onnxruntime": ort.__version__}
+    return own | {name: version(name) for name in ("pillow", "av", "c2pa-python")}
 
 
 @dataclass(frozen=True)
@@ -28,13 +38,22 @@ class Hardware:
         if self.threads is not None and self.threads < 1:
             raise OptionError("threads must be at least 1")
 
+    @property
+    def cores(self) -> int:
+        return self.threads or cores()
+
+    @property
+    def single(self) -> "Hardware":
+        """For a network so small that its runs go faster side by side than shared out."""
+        return replace(self, threads=1)
+
 
 class Network:
     """Thread-safe."""
 
     def __init__(self, bundle: Bundle, outputs: Sequence[str], hardware: Hardware) -> None:
         options = ort.SessionOptions()
-        options.intra_op_num_threads = hardware.threads or 0
+        options.intra_op_num_threads = min(hardware.cores, _MAX_THREADS)
         options.log_severity_level = 3
         # The networks take turns; an idle one's spinning threads would slow the busy one.
         options.add_session_config_entry("session.force_spinning_stop", "1")

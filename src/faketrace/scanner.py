@@ -10,13 +10,15 @@ from faketrace.bundle import open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.examiner import Examiner, OnFrame
 from faketrace.detection.verdicts import Judge
-from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of, versions
+from faketrace.folders import find_media
+from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
 from faketrace.media import Source, open_media
-from faketrace.media.folders import find_media
+from faketrace.parallel import thread_map
 from faketrace.provenance import ProvenanceReader
 from faketrace.results import Device, Options, ScanResult
-from faketrace.runtime import Hardware
+from faketrace.runtime import Hardware, versions
 
+_MAX_FILES_AT_ONCE = 4  # more threads would wait for the GIL, and each holds a picture
 _NOT_CHECKED = (
     "anything outside faces",
     "kinds of fake that the model is not shown to catch: most wholly generated images, "
@@ -33,7 +35,7 @@ class Scanner:
         false_alarm_rate: the share of authentic files that may be called manipulated.
         trust: a PEM file of the authorities whose Content Credentials count as trusted.
         device: `auto` uses CUDA when ONNX Runtime has it.
-        threads: threads for each network; all cores by default.
+        threads: how many cores to use; all by default.
     """
 
     def __init__(
@@ -47,17 +49,27 @@ class Scanner:
         threads: int | None = None,
     ) -> None:
         bundles = open_bundles(as_paths(model))
-        self._judge = Judge(bundles["detector"].calibration(), false_alarm_rate)
-        self._examiner = Examiner(bundles, Hardware(device, threads))
+        calibration, self._hardware = bundles["detector"].calibration(), Hardware(device, threads)
+        self._judge = Judge(calibration, false_alarm_rate)
+        self._examiner = Examiner(bundles, self._hardware, calibration)
         self._provenance = ProvenanceReader(Path(trust) if trust else None)
-        self._models = tuple(bundle.info() for bundle in bundles.values())
-        self._options = Options(
-            thorough=thorough,
-            false_alarm_rate=false_alarm_rate,
-            provider=self._examiner.provider,
-            versions=versions(),
-            trust_sha256=self._provenance.trust_sha256,
+        self.blank = ScanResult(
+            path=None,
+            status="error",
+            verdict="not_assessed",
+            reason="the file could not be read",
+            not_checked=_NOT_CHECKED,
+            error_rates=self._judge.error_rates,
+            models=tuple(bundle.info() for bundle in bundles.values()),
+            options=Options(
+                thorough=thorough,
+                false_alarm_rate=false_alarm_rate,
+                provider=self._examiner.provider,
+                versions=versions(),
+                trust_sha256=self._provenance.trust_sha256,
+            ),
         )
+        """What every result of this scanner starts from."""
 
     def scan(
         self, source: Source, on_frame: OnFrame | None = None, *, thorough: bool = False
@@ -67,27 +79,16 @@ class Scanner:
         Unreadable input gives a result with the status `error`; it does not raise.
         `thorough` analyses every frame of this input, whatever the scanner's setting.
         """
-        thorough = thorough or self._options.thorough
-        result = partial(
-            ScanResult,
-            path=name_of(source),
-            error_rates=self._judge.error_rates,
-            models=self._models,
-            options=self._options.model_copy(update={"thorough": thorough}),
-            not_checked=_NOT_CHECKED,
-        )
+        thorough = thorough or self.blank.options.thorough
+        options = self.blank.options.model_copy(update={"thorough": thorough})
+        result = partial(ScanResult, **dict(self.blank, path=name_of(source), options=options))
         try:
-            with open_media(source) as media:
+            with open_media(source, self._hardware.cores) as media:
                 result = partial(result, sha256=media.sha256, kind=media.kind)
                 examination = self._examiner.examine(media, thorough, on_frame)
                 result = partial(result, provenance=self._provenance.read(media))
         except UNREADABLE as error:
-            return result(
-                status="error",
-                error=cause_of(error),
-                verdict="not_assessed",
-                reason="the file could not be read",
-            )
+            return result(error=cause_of(error))
         covered_s = round(media.covered_s, 3) if media.kind == "video" else None
         judgement = self._judge.judge(examination, covered_s, complete=media.damage is None)
         return result(
@@ -104,9 +105,12 @@ class Scanner:
             not_checked=_not_checked(covered_s is not None, thorough),
         )
 
-    def scan_all(self, paths: AnyPaths) -> Iterator[ScanResult]:
-        """Scan files and the media below folders, one result at a time."""
-        return (self.scan(path) for path in find_media(as_paths(paths)).files)
+    def scan_all(self, paths: AnyPaths, on_frame: OnFrame | None = None) -> Iterator[ScanResult]:
+        """Scan files and the media below folders, a few at a time, and yield them in order."""
+        workers = min(self._hardware.cores, _MAX_FILES_AT_ONCE)
+        return thread_map(
+            partial(self.scan, on_frame=on_frame), find_media(as_paths(paths)).files, workers
+        )
 
 
 def _not_checked(is_video: bool, thorough: bool) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ import threading
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
-from faketrace.arrays import Pixels
 from faketrace.bundle import TRACE_ROLES, open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.detector import Detector
@@ -13,11 +12,11 @@ from faketrace.detection.verdicts import Judge
 from faketrace.errors import MediaError, OptionError
 from faketrace.faces import boxes, mesh
 from faketrace.faces.finder import Face
-from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of, versions
-from faketrace.media import Media, Source, open_media
+from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
+from faketrace.media import Media, Picture, Source, open_media
 from faketrace.provenance import ProvenanceReader
 from faketrace.results import Device, PartBox, TraceOptions, TraceResult, Verdict
-from faketrace.runtime import Hardware
+from faketrace.runtime import Hardware, versions
 from faketrace.tracing.calibration import TraceCalibration
 from faketrace.tracing.outcomes import decide
 from faketrace.tracing.reading import NotAssessed, Reader
@@ -30,7 +29,7 @@ class Tracer:
         model: one or more bundle folders; each replaces the shipped model of its role.
         trust: a PEM file of the authorities whose Content Credentials count as trusted.
         device: `auto` uses CUDA when ONNX Runtime has it.
-        threads: threads for each network; all cores by default.
+        threads: how many cores to use; all by default.
     """
 
     def __init__(
@@ -73,15 +72,15 @@ class Tracer:
         try:
             with open_media(source) as media:
                 result = partial(result, sha256=media.sha256)
-                pixels, provenance = _still(media), self._provenance.read(media)
+                picture, provenance = _still(media), self._provenance.read(media)
             result = partial(
-                result, provenance=provenance, width=pixels.shape[1], height=pixels.shape[0]
+                result, provenance=provenance, width=picture.shape[1], height=picture.shape[0]
             )
             earlier = None
             if reference is not None:
                 earlier, sha256 = _read_reference(reference)
                 result = partial(result, reference_sha256=sha256)
-            reading = self._reader.read(pixels, earlier, face)
+            reading = self._reader.read(picture, earlier, face)
         except UNREADABLE as error:
             cause = cause_of(error)
             return result(status="error", error=cause, outcome="not_assessed", reason=cause)
@@ -93,7 +92,7 @@ class Tracer:
             reason = f"this model is not calibrated for tracing {mode} a reference"
             return result(status="ok", outcome="not_assessed", reason=reason)
         found = decide(
-            reading, gate, self._reader.vocabulary, lambda: self._scan(pixels, reading.face)
+            reading, gate, self._reader.vocabulary, lambda: self._scan(picture, reading.face)
         )
         parts = dict.fromkeys(
             [*(step.part for step in found.steps), *(reading.changed_parts or ())]
@@ -103,14 +102,14 @@ class Tracer:
             status="ok",
             outcome=found.outcome,
             reason=found.reason,
-            box=boxes.rounded(boxes.clip(reading.face.box, pixels.shape)),
+            box=boxes.rounded(boxes.clip(reading.face.box, picture.shape)),
             faces_found=reading.faces_found,
             steps=found.steps,
             probability=found.probability,
             alternatives=found.alternatives,
             changed_parts=reading.changed_parts or (),
             part_boxes=tuple(
-                PartBox(part=part, box=boxes.rounded(boxes.clip(box, pixels.shape)))
+                PartBox(part=part, box=boxes.rounded(boxes.clip(box, picture.shape)))
                 for part, box in outlines.items()
             ),
             error_rates=gate.error_rates,
@@ -119,22 +118,24 @@ class Tracer:
     @cached_property
     def _detection(self) -> tuple[Detector, Judge]:
         bundle = self._bundles["detector"]
-        return Detector(bundle, self._hardware), Judge(bundle.calibration(), FALSE_ALARM_RATE)
+        calibration = bundle.calibration()
+        return Detector(bundle, self._hardware, calibration), Judge(calibration, FALSE_ALARM_RATE)
 
-    def _scan(self, pixels: Pixels, face: Face) -> Verdict:
+    def _scan(self, picture: Picture, face: Face) -> Verdict:
         detector, judge = self._detection
-        sighting = Sighting(0, boxes.rounded(face.box), detector.read(pixels, face))
-        examination = Examination([[sighting]], [0], pixels.shape[1], pixels.shape[0])
+        cutting = detector.cut(picture, face)
+        sighting = Sighting(0, boxes.rounded(face.box), detector.read(cutting) if cutting else None)
+        examination = Examination([[sighting]], [0], picture.shape[1], picture.shape[0])
         return judge.judge(examination, None, complete=True).verdict
 
 
-def _still(media: Media) -> Pixels:
+def _still(media: Media) -> Picture:
     if media.kind != "image":
         raise MediaError("this is a video or an animation; trace one of its frames")
-    return next(media.frames()).pixels
+    return next(media.frames()).picture
 
 
-def _read_reference(source: Source) -> tuple[Pixels, str]:
+def _read_reference(source: Source) -> tuple[Picture, str]:
     try:
         with open_media(source) as media:
             return _still(media), media.sha256

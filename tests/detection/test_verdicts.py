@@ -6,7 +6,7 @@ import pytest
 from faketrace.calibration import Band, Calibration
 from faketrace.detection.detector import Reading
 from faketrace.detection.examiner import Examination, Sighting
-from faketrace.detection.regions import name_regions, score_parts
+from faketrace.detection.regions import name_regions, part_outlines, score_parts
 from faketrace.detection.verdicts import Judge
 from faketrace.errors import OptionError
 from faketrace.faces import mesh
@@ -166,15 +166,16 @@ def test_segments_leave_out_the_time_a_face_is_absent():
 def test_regions_are_named_by_the_part_they_cover(finder, astronaut):
     landmarks = finder.find(astronaut)[0].landmarks
     found = np.array([[203, 135, 247, 160], [180, 70, 272, 175], [188, 92, 262, 112.0]])
-    regions = name_regions(found, np.array([0.9, 0.7, 0.2]), landmarks)
+    regions = name_regions(found, np.array([0.9, 0.7, 0.2]), part_outlines(landmarks))
     assert [(r.part, r.score) for r in regions] == [("mouth", 0.9), ("face", 0.7)]
     for part in mesh.PARTS:
-        (region,) = name_regions(mesh.part_box(landmarks, part)[None], np.ones(1), landmarks)
+        box = mesh.part_box(landmarks, part)[None]
+        (region,) = name_regions(box, np.ones(1), part_outlines(landmarks))
         assert region.part == part
 
 
 def test_a_box_raises_the_scores_of_the_parts_under_it(finder, astronaut):
     landmarks = finder.find(astronaut)[0].landmarks
     found = np.array([[mesh.part_box(landmarks, part) for part in ("mouth", "face")]])
-    scores = score_parts(found, np.array([[0.9, 0.2]]), landmarks)
+    scores = score_parts(found, np.array([[0.9, 0.2]]), part_outlines(landmarks))
     assert [scores[part] for part in ("mouth", "eyes", "face")] == pytest.approx([0.9, 0.2, 0.2])

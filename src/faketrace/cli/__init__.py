@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from faketrace import __version__
-from faketrace.cli import data, evaluate, models, scan, serve, trace
+from faketrace.cli import cluster, data, evaluate, models, scan, serve, trace
 from faketrace.cli.terminal import tell
 from faketrace.errors import FaketraceError
 
 _EXTRAS = {
     "ai_edge_litert": "teachers",
+    **dict.fromkeys(("pyarrow", "ray"), "cluster"),
     **dict.fromkeys(("fastapi", "python_multipart", "starlette", "uvicorn"), "web"),
     **dict.fromkeys(
         (
@@ -36,6 +37,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(scan.scan)
 app.command()(trace.trace)
 app.command()(serve.serve)
+app.command()(cluster.cluster)
 app.add_typer(data.app, name="data", rich_help_panel="Lab")
 for _command in (models.train, models.export, models.calibrate, evaluate.evaluate):
     app.command(rich_help_panel="Lab")(_command)

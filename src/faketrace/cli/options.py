@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from faketrace.errors import OptionError
+
 Manifest = Annotated[
     Path, typer.Argument(help="CSV of labelled files, or a folder made by `faketrace data`.")
 ]
@@ -40,3 +42,22 @@ Trust = Annotated[
     Path | None,
     typer.Option(metavar="PEM", help="Authorities whose Content Credentials to trust."),
 ]
+Thorough = Annotated[
+    bool, typer.Option("--thorough", help="Analyse every frame of a video, and look harder.")
+]
+FilesFrom = Annotated[
+    typer.FileBinaryRead | None,
+    typer.Option(metavar="LIST", help="Also scan these paths, one a line; - is stdin."),
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Files at a time; one a core by default.")]
+Timeout = Annotated[
+    float, typer.Option(metavar="S", min=1, help="Give a file up after this long without progress.")
+]
+
+
+def listed(files_from: typer.FileBinaryRead | None) -> list[str]:
+    try:
+        lines = files_from.read().decode("utf-8-sig").split("\n") if files_from else []
+    except UnicodeDecodeError as error:
+        raise OptionError(f"the --files-from list is not UTF-8 text: {error}") from error
+    return [line.rstrip("\r") for line in lines if line.strip()]

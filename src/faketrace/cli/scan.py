@@ -1,22 +1,25 @@
 """`faketrace scan`."""
 
 import sys
-from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from faketrace.cli import options
 from faketrace.cli.formats import Format, write_results
-from faketrace.cli.terminal import progress_bars
-from faketrace.defaults import FALSE_ALARM_RATE
+from faketrace.cli.tally import Tally
+from faketrace.cli.terminal import tell
+from faketrace.defaults import FALSE_ALARM_RATE, TIMEOUT_S
 from faketrace.errors import OptionError
 from faketrace.files import check_output, check_report
+from faketrace.folders import VIDEO_EXTENSIONS, extension, find_media
+from faketrace.inputs import name_of
 
 if TYPE_CHECKING:
+    from faketrace.batch.pool import Pool
     from faketrace.results import ScanResult
     from faketrace.scanner import Scanner
 
@@ -30,18 +33,16 @@ def scan(
         Format | None, typer.Option(help="By default the output file's extension, or text.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the results here, not to stdout.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the results here. JSON Lines files are resumed."),
     ] = None,
     report: options.Report = None,
     pictures: options.Pictures = True,
-    thorough: Annotated[
-        bool, typer.Option("--thorough", help="Analyse every frame of a video.")
-    ] = False,
+    thorough: options.Thorough = False,
     false_alarm_rate: options.FalseAlarmRate = FALSE_ALARM_RATE,
-    files_from: Annotated[
-        typer.FileBinaryRead | None,
-        typer.Option(metavar="LIST", help="Also scan these paths, one a line; - is stdin."),
-    ] = None,
+    files_from: options.FilesFrom = None,
+    workers: options.Workers = None,
+    timeout: options.Timeout = TIMEOUT_S,
     trust: options.Trust = None,
     model: options.Models = None,
     device: options.Device = "auto",
@@ -49,96 +50,89 @@ def scan(
     """Tell whether the faces in photos and videos were manipulated."""
     if not paths and files_from is None:
         raise typer.BadParameter("name a photo, a video or a folder", param_hint="PATH")
-    from faketrace.media.folders import find_media
-    from faketrace.scanner import Scanner
+    listing = find_media([*(paths or ()), *options.listed(files_from)])
+    files, format = listing.files, format or Format.of(output)
+    _check(output, report, [*files, *filter(None, [trust, files_from and files_from.name])])
+    tally, pending = Tally(keeps_results=bool(report)), files
+    # A pipe or a device can be neither locked nor read back.
+    is_file = output is not None and (output.is_file() or not output.exists())
+    with ExitStack() as stack:
+        if output and is_file:
+            from faketrace.batch.resume import locking
 
-    listing = find_media([*(paths or ()), *(_listed(files_from.read()) if files_from else ())])
-    inputs = [*listing.files, *filter(None, [trust, Path(files_from.name) if files_from else None])]
+            stack.enter_context(locking(output))
+        scanner = stack.enter_context(
+            _open_scanner(
+                files,
+                workers,
+                timeout,
+                model=model,
+                thorough=thorough,
+                false_alarm_rate=false_alarm_rate,
+                trust=trust,
+                device=device,
+            )
+        )
+        resumes = is_file and format is Format.jsonl
+        if output and resumes and output.exists():
+            pending = _resume(output, files, scanner.blank, tally)
+        stream = stack.enter_context(_open(output, resumes)) if output else sys.stdout
+        if report:
+            stack.callback(_report, tally.results, files, report, pictures)
+        pause = not output and sys.stdout.isatty()
+        results = tally.follow(partial(scanner.scan_all, pending), len(files), pause)
+        write_results(stack.enter_context(closing(results)), format, stream)
+    if len(files) != 1 or listing.skipped:
+        print(tally.summary(listing.skipped), file=sys.stderr)
+    raise typer.Exit(tally.exit_code)
+
+
+def _check(output: Path | None, report: Path | None, inputs: list[str | Path]) -> None:
     if output:
         check_output(output, inputs)
     if report:
         check_report(report, inputs)
     if output and report and output.resolve() == report.resolve():
         raise OptionError("--output and --report must be different files")
-    scanner = Scanner(
-        model=model,
-        thorough=thorough,
-        false_alarm_rate=false_alarm_rate,
-        trust=trust,
-        device=device,
-    )
-    tally: Counter[str] = Counter()
-    # Bars would tear results that go to the same terminal, so they pause for each one.
-    results = _scan_files(scanner, listing.files, tally, pause=not output and sys.stdout.isatty())
-    with (
-        _create(output) if output else nullcontext(sys.stdout) as stream,
-        _reporting(results, listing.files, report, pictures) as passed_on,
-        closing(results),
-    ):
-        write_results(passed_on, format or Format.of(output), stream)
-    if len(listing.files) != 1 or listing.skipped:
-        counts = [f"{count} {verdict.replace('_', ' ')}" for verdict, count in tally.items()]
-        counts += [f"{listing.skipped} skipped (no media extension)"] * bool(listing.skipped)
-        print(", ".join([f"{len(listing.files)} scanned", *counts]), file=sys.stderr)
-    raise typer.Exit(1 if tally["failed"] or tally["read in part"] else 0)
 
 
-@contextmanager
-def _reporting(
-    results: Iterator["ScanResult"], files: list[Path], report: Path | None, pictures: bool
-) -> Iterator[Iterator["ScanResult"]]:
-    """Pass `results` on, and report those that are finished, even after an interruption."""
-    if not report:
-        yield results
-        return
-    from faketrace.report import write_report
+def _open_scanner(
+    files: list[str], workers: int | None, timeout_s: float, **settings: Any
+) -> AbstractContextManager["Scanner | Pool"]:
+    from faketrace.batch.worker import load_scanner
+    from faketrace.parallel import cores
 
-    finished: list[ScanResult] = []
+    if len(files) <= 1 and not any(extension(name) in VIDEO_EXTENSIONS for name in files):
+        return nullcontext(load_scanner(**settings))  # a worker would take longer than the photo
+    from faketrace.batch.pool import Pool
 
-    def keep(result: "ScanResult") -> "ScanResult":
-        finished.append(result)
-        return result
+    size = min(workers or cores(), len(files))
+    make_scanner = partial(load_scanner, threads=max(1, cores() // size), **settings)
+    return Pool(make_scanner, size, timeout_s)
 
+
+def _resume(output: Path, files: list[str], blank: "ScanResult", tally: Tally) -> list[str]:
+    from faketrace.batch.resume import archive_of, resume
+
+    pending, moved = resume(output, files, blank, tally.add)
+    if kept := len(files) - len(pending):
+        tell(f"{kept} of {len(files)} files already have their row in {output}")
+    if moved:
+        tell(f"{moved} rows of other files, models or options were moved to {archive_of(output)}")
+    return pending
+
+
+def _open(output: Path, append: bool) -> TextIO:
     try:
-        yield map(keep, results)
-    finally:
-        sources = {r.sha256 or "": path for r, path in zip(finished, files, strict=False)}
-        write_report(finished, report, pictures=pictures, sources=sources, expected=len(files))
-
-
-def _scan_files(
-    scanner: "Scanner", files: list[Path], tally: Counter[str], pause: bool
-) -> Generator["ScanResult", None, None]:
-    with progress_bars() as bars:
-        overall = bars.add_task("files", total=len(files))
-        frames = bars.add_task("frames", visible=False)
-
-        def on_frame(done: int, expected: int) -> None:
-            bars.update(frames, completed=done, total=expected, visible=expected > 1)
-
-        for path in files:
-            bars.start()
-            result = scanner.scan(path, on_frame)
-            tally[
-                {"ok": result.verdict, "partial": "read in part", "error": "failed"}[result.status]
-            ] += 1
-            bars.advance(overall)
-            bars.reset(frames, visible=False)
-            if pause:
-                bars.stop()
-            yield result
-
-
-def _listed(content: bytes) -> list[Path]:
-    try:
-        lines = content.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise OptionError(f"the --files-from list is not UTF-8 text: {error}") from error
-    return [Path(line) for line in lines if line.strip()]
-
-
-def _create(output: Path) -> TextIO:
-    try:
-        return output.open("w", encoding="utf-8", newline="")
+        return output.open("a" if append else "w", encoding="utf-8", newline="")
     except OSError as error:
         raise OptionError(f"cannot write {output}: {error.strerror}") from error
+
+
+def _report(finished: list["ScanResult"], files: list[str], report: Path, pictures: bool) -> None:
+    """Of those that are finished, even after an interruption."""
+    from faketrace.report import write_report
+
+    paths = {name_of(path): path for path in files}
+    sources = {result.sha256 or "": paths[result.path] for result in finished}
+    write_report(finished, report, pictures=pictures, sources=sources, expected=len(files))

@@ -2,26 +2,29 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
+from faketrace.calibration import Calibration
 from faketrace.detection import quality
-from faketrace.detection.regions import name_regions, score_parts
+from faketrace.detection.regions import name_regions, part_outlines, score_parts
 from faketrace.faces import boxes, mesh
 from faketrace.faces.crops import Window, resize
 from faketrace.faces.finder import Face
+from faketrace.faces.searching import MIN_FACE_PX
+from faketrace.media import Picture
 from faketrace.results import Part, Region
 from faketrace.runtime import Hardware, Network
 
-MIN_FACE_PX = 48
-"""A face whose box has a shorter long side than this is not assessed."""
 MIN_DETAIL_PX = 38
-"""Nor is one with a lower effective resolution, measured on the detector's crop."""
+"""A face with a lower effective resolution, measured on the detector's crop, is not assessed."""
+_CLEAR_RATIO = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reading:
     raw_score: float
     detail_px: float
@@ -29,39 +32,70 @@ class Reading:
     part_scores: dict[Part, float]
 
 
+class Cutting(NamedTuple):
+    """All that is needed of a frame to read one of its faces."""
+
+    crop: Pixels
+    window: Window
+    face: Face
+    detail_px: float
+
+
 def is_large_enough(box: Floats, shape: tuple[int, ...]) -> bool:
     return bool(boxes.long_side(boxes.clip(box, shape)) >= MIN_FACE_PX)
 
 
-def cut_out(pixels: Pixels, face: Face, scale: float, side_px: int) -> tuple[Pixels, Window]:
+def cut_out(picture: Picture, face: Face, scale: float, side_px: int) -> tuple[Pixels, Window]:
     """The crop that a detector takes, and the window that maps it back to the picture."""
-    window = Window.inside(face.box, scale, pixels.shape)
-    # Quarter turns bring a lying face near upright without resampling it.
+    window = Window.inside(face.box, scale, picture.shape)
+    return _upright(window.view(picture), window, face, side_px)
+
+
+def _upright(pixels: Pixels, window: Window, face: Face, side_px: int) -> tuple[Pixels, Window]:
+    """Quarter turns bring a lying face near upright without resampling it."""
     turns = round(mesh.roll(face.landmarks) / (math.pi / 2))
-    crop = np.rot90(resize(window.view(pixels), side_px, side_px), turns)
+    crop = np.rot90(resize(pixels, side_px, side_px), turns)
     return crop, replace(window, angle=turns * math.pi / 2)
 
 
 class Detector:
-    def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
-        self._card = bundle.card
+    def __init__(
+        self, bundle: Bundle, hardware: Hardware, calibration: Calibration | None = None
+    ) -> None:
+        """With a calibration, a face that is plainly clear at first sight gets no second one."""
+        self._card, self._calibration = bundle.card, calibration
         self._network = Network(bundle, ("logits", "region_scores", "region_boxes"), hardware)
         self.provider = self._network.provider
 
-    def read(self, pixels: Pixels, face: Face) -> Reading | None:
-        """The mean reading of the face and its mirror image; None if it is too poor to assess."""
-        if not is_large_enough(face.box, pixels.shape):
+    def cut(self, picture: Picture, face: Face) -> Cutting | None:
+        """None if the face is too small or too poor to assess."""
+        if not is_large_enough(face.box, picture.shape):
             return None
-        crop, window = cut_out(pixels, face, self._card.crop_scale, self._card.side_px)
-        detail_px = quality.detail_px(window.view(pixels))
-        if detail_px < MIN_DETAIL_PX:
+        window = Window.inside(face.box, self._card.crop_scale, picture.shape)
+        pixels = window.view(picture)
+        if (detail_px := quality.detail_px(pixels)) < MIN_DETAIL_PX:
             return None
-        logits, scores, found = self._network([crop, crop[:, ::-1]])
-        found[1, :, ::2] = 1 - found[1, :, ::2]
-        plain, mirrored = (window.boxes_to_picture(view.clip(0, 1)) for view in found)
+        return Cutting(*_upright(pixels, window, face, self._card.side_px), face, detail_px)
+
+    def read(self, cutting: Cutting, thorough: bool = False) -> Reading:
+        """The mean reading of the face and its mirror image."""
+        crop, window, face, detail_px = cutting
+        views = [self._network([crop])]
+        if thorough or not self._is_clear(float(views[0][0][0]), detail_px):
+            views.append(self._network([crop[:, ::-1]]))
+        logits, scores, found = map(np.concatenate, zip(*views, strict=True))
+        found[1:, :, ::2] = 1 - found[1:, :, ::2]
+        placed = window.boxes_to_picture(found.clip(0, 1)).reshape(found.shape)
+        outlines = part_outlines(face.landmarks)
         return Reading(
             float(logits.mean()),
             detail_px,
-            name_regions(plain, scores[0], face.landmarks),
-            score_parts(np.stack([plain, mirrored]), scores, face.landmarks),
+            name_regions(placed[0], scores[0], outlines),
+            score_parts(placed, scores, outlines),
         )
+
+    def _is_clear(self, raw_score: float, detail_px: float) -> bool:
+        if self._calibration is None:
+            return False
+        band = self._calibration.bands[self._calibration.band_index(detail_px)]
+        return raw_score < band.raw_score(_CLEAR_RATIO)

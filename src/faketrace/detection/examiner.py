@@ -1,25 +1,31 @@
 """Everything measured in a file, before any threshold is applied."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from faketrace.bundle import Bundle, Role
-from faketrace.detection.detector import Detector, Reading
+from faketrace.calibration import Calibration
+from faketrace.detection.detector import Cutting, Detector, Reading
+from faketrace.errors import MediaError
 from faketrace.faces import boxes
-from faketrace.faces.finder import FaceFinder
-from faketrace.faces.proposals import PHOTO_SIDE_PX, VIDEO_SIDE_PX
+from faketrace.faces.finder import Face, FaceFinder
+from faketrace.faces.searching import in_photo, in_video
 from faketrace.faces.tracking import Tracker
-from faketrace.media import Media
+from faketrace.media import Frame, Media
+from faketrace.parallel import one_ahead, thread_map
 from faketrace.results import Box
 from faketrace.runtime import Hardware
 
-OnFrame: TypeAlias = Callable[[int, int], None]
+MAX_SIGHTINGS = 1_000_000
+
+OnFrame: TypeAlias = Callable[[int, int], object]
 """Called with the frames done and the frames expected."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sighting:
     time_s: float
     box: Box
@@ -44,30 +50,65 @@ class Examination:
     height: int
 
 
+class _Find(NamedTuple):
+    track: int
+    time_s: float
+    box: Box
+    cutting: Cutting | None
+
+
 class Examiner:
-    def __init__(self, bundles: Mapping[Role, Bundle], hardware: Hardware) -> None:
+    def __init__(
+        self,
+        bundles: Mapping[Role, Bundle],
+        hardware: Hardware,
+        calibration: Calibration | None = None,
+    ) -> None:
+        self._cores = hardware.cores
         self._finder = FaceFinder(bundles, hardware)
-        self._detector = Detector(bundles["detector"], hardware)
+        self._detector = Detector(bundles["detector"], hardware.single, calibration)
         self.provider = self._detector.provider
 
     def examine(
         self, media: Media, thorough: bool = False, on_frame: OnFrame | None = None
     ) -> Examination:
-        is_video = media.kind == "video"
-        side_px = VIDEO_SIDE_PX if is_video and not thorough else PHOTO_SIDE_PX
-        tracker, expected = Tracker(), media.count(thorough)
+        """Decoding, finding and reading overlap, each on threads of its own."""
+        is_video, expected, tracker = media.kind == "video", media.count(thorough), Tracker()
+        times_s: list[float] = []
+        size = [0, 0]
+
+        def finds() -> Generator[_Find, None, None]:
+            for frame, faces in self._search(media, thorough):
+                picture = frame.picture
+                times_s.append(round(frame.time_s, 3))
+                size[:] = picture.shape[1::-1]
+                numbers = tracker.update(picture, faces) if is_video else range(len(faces))
+                for number, face in zip(numbers, faces, strict=True):
+                    box = boxes.rounded(boxes.clip(face.box, picture.shape))
+                    yield _Find(number, times_s[-1], box, self._detector.cut(picture, face))
+                if on_frame:
+                    on_frame(len(times_s), expected)
+
+        def read(find: _Find) -> tuple[int, Sighting]:
+            reading = self._detector.read(find.cutting, thorough) if find.cutting else None
+            return find.track, Sighting(find.time_s, find.box, reading)
+
         tracks: dict[int, Track] = defaultdict(list)
-        times_s, height, width = [], 0, 0
-        for frame in media.frames(thorough):
-            pixels = frame.pixels
-            faces = self._finder.find(pixels, side_px)
-            numbers = tracker.update(pixels, faces) if is_video else range(len(faces))
-            for number, face in zip(numbers, faces, strict=True):
-                reading = self._detector.read(pixels, face)
-                box = boxes.rounded(boxes.clip(face.box, pixels.shape))
-                tracks[number].append(Sighting(round(frame.time_s, 3), box, reading))
-            times_s.append(round(frame.time_s, 3))
-            height, width = pixels.shape[:2]
-            if on_frame:
-                on_frame(len(times_s), expected)
-        return Examination(list(tracks.values()), times_s, width, height)
+        with closing(finds()) as found:
+            for count, (number, sighting) in enumerate(thread_map(read, found, self._cores)):
+                if count == MAX_SIGHTINGS:
+                    raise MediaError(
+                        f"the video is over the limit of {MAX_SIGHTINGS:,} faces in all its frames"
+                    )
+                tracks[number].append(sighting)
+        return Examination(list(tracks.values()), times_s, *size)
+
+    def _search(self, media: Media, thorough: bool) -> Iterator[tuple[Frame, list[Face]]]:
+        frames = media.frames(thorough)
+        if media.kind == "image":
+            yield from ((f, in_photo(self._finder, f.picture, thorough)) for f in frames)
+        elif self._cores == 1:
+            yield from in_video(self._finder, frames, thorough)
+        else:
+            with closing(one_ahead(frames)) as ahead:
+                yield from in_video(self._finder, ahead, thorough)

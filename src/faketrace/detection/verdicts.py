@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from faketrace.calibration import Band, Calibration
-from faketrace.detection.detector import MIN_FACE_PX
 from faketrace.detection.examiner import Examination, Sighting, Track
 from faketrace.detection.passages import (
     MIN_FRAMES,
@@ -17,6 +16,7 @@ from faketrace.detection.passages import (
     passages,
     segments,
 )
+from faketrace.faces.searching import MIN_FACE_PX
 from faketrace.results import FaceResult, FrameScore, PartScore, Verdict
 
 _PROMINENT_SHARE = 0.5  # of the largest face's side

@@ -9,6 +9,8 @@ import numpy as np
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.faces import boxes
+from faketrace.media import Picture
+from faketrace.results import Box
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -21,6 +23,28 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
         pixels = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     method = cv2.INTER_AREA if width < pixels.shape[1] else cv2.INTER_CUBIC
     return cv2.resize(pixels, (width, height), interpolation=method)
+
+
+def cut(picture: Picture, box: Box, zoom: float = 1) -> tuple[Pixels, Box]:
+    """The part of `picture` in `box`, shrunk if `zoom` is under 1, and the box that it shows.
+
+    That may fall short of `box`, by less than a pixel of the result.
+    """
+    x0, y0, x1, y1 = box
+    if isinstance(picture, np.ndarray):
+        part = picture[y0:y1, x0:x1]
+    else:
+        step = max(1, min(int(1 / zoom + 1e-6), x1 - x0, y1 - y0))
+        x1, y1 = x1 - (x1 - x0) % step, y1 - (y1 - y0) % step
+        part = picture.region(x0, y0, x1, y1, step)
+    if zoom < 1:
+        part = resize(part, max(1, round((x1 - x0) * zoom)), max(1, round((y1 - y0) * zoom)))
+    return part, (x0, y0, x1, y1)
+
+
+def overview(picture: Picture, zoom: float) -> tuple[Pixels, Box]:
+    """`cut` of the whole picture."""
+    return cut(picture, (0, 0, picture.shape[1], picture.shape[0]), zoom)
 
 
 @dataclass(frozen=True)
@@ -71,24 +95,22 @@ class Window:
     def boxes_from_picture(self, found: Floats) -> Floats:
         return np.sort(self.from_picture(found.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
 
-    def view(self, pixels: Pixels) -> Pixels:
+    def view(self, picture: Picture) -> Pixels:
         """The untouched pixels of a window made by `inside`."""
         left, top, side = (
             round(v) for v in (self.x - self.side / 2, self.y - self.side / 2, self.side)
         )
-        return pixels[top : top + side, left : left + side]
+        return cut(picture, (left, top, left + side, top + side))[0]
 
-    def warp(self, pixels: Pixels, side_px: int) -> Pixels:
+    def warp(self, picture: Picture, side_px: int) -> Pixels:
         """The window's content at `side_px`, black where it leaves the picture."""
         corners = self.to_picture(np.array([[0, 0], [1, 0], [0, 1], [1, 1]], np.float32))
         reach = boxes.bounds(corners) + np.array([-2, -2, 3, 3])
-        x0, y0, x1, y1 = boxes.clip(reach, pixels.shape).astype(int)
+        x0, y0, x1, y1 = boxes.clip(reach, picture.shape).astype(int).tolist()
         if x1 <= x0 or y1 <= y0:
             return np.zeros((side_px, side_px, 3), np.uint8)
-        part = pixels[y0:y1, x0:x1]
-        shrink = side_px / self.side
-        if shrink < 0.7:  # warpAffine alone would alias
-            part = resize(part, math.ceil((x1 - x0) * shrink), math.ceil((y1 - y0) * shrink))
+        shrink = side_px / self.side  # under 0.7, warpAffine alone would alias
+        part, (_, _, x1, y1) = cut(picture, (x0, y0, x1, y1), shrink if shrink < 0.7 else 1)
         zoom = (part.shape[1] / (x1 - x0), part.shape[0] / (y1 - y0))
         # OpenCV puts pixel centres, not edges, at whole numbers.
         source = ((corners[:3] - (x0, y0)) * zoom - 0.5).astype(np.float32)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faketrace.arrays import Floats, Pixels
+from faketrace.arrays import Floats
 from faketrace.bundle import Bundle, Role
 from faketrace.errors import MediaError
 from faketrace.faces import boxes, mesh
 from faketrace.faces.crops import Window
 from faketrace.faces.proposals import PHOTO_SIDE_PX, Proposal, Proposer
+from faketrace.media import Picture
 from faketrace.runtime import Hardware, Network
 
 ROLES: tuple[Role, ...] = ("finder", "landmarks")
@@ -23,6 +24,8 @@ _SURE = 0.95
 _WORTH_TURNING = 0.7
 _TURNS = [math.radians(degrees) for degrees in (-135, -90, -50, 50, 90, 135, 180)]
 _STEEP = math.radians(25)
+_FOLLOWING_FITS = 2
+_SETTLED = 0.07  # of a face's side: the landmark network was trained on crops this far off
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,12 @@ class Face:
     landmarks: Floats
     """(P, 3) in pixels, in the order of `mesh.VERTICES`; depth grows away from the camera."""
     score: float
+
+    def moved_to(self, landmarks: Floats) -> "Face":
+        """The box keeps its place among the landmarks. Their spread in 3D ignores a turn."""
+        zoom = math.sqrt(landmarks.var(axis=0).sum() / self.landmarks.var(axis=0).sum())
+        corners = (self.box.reshape(2, 2) - self.landmarks[:, :2].mean(axis=0)) * zoom
+        return Face((corners + landmarks[:, :2].mean(axis=0)).ravel(), landmarks, self.score)
 
 
 class _Fit(NamedTuple):
@@ -43,20 +52,20 @@ class FaceFinder:
     def __init__(self, bundles: Mapping[Role, Bundle], hardware: Hardware) -> None:
         self._proposer = Proposer(bundles["finder"], hardware)
         self._card = bundles["landmarks"].card
-        self._network = Network(bundles["landmarks"], ("landmarks", "scores"), hardware)
+        self._network = Network(bundles["landmarks"], ("landmarks", "scores"), hardware.single)
 
     def find(
-        self, pixels: Pixels, side_px: int = PHOTO_SIDE_PX, min_score: float = MIN_SCORE
+        self, picture: Picture, side_px: int = PHOTO_SIDE_PX, min_score: float = MIN_SCORE
     ) -> list[Face]:
         """Faces, largest first."""
-        proposals = self._proposer.propose(pixels, side_px, min_score**2)
+        proposals = self._proposer.propose(picture, side_px, min_score**2)
         if len(proposals) > MAX_FACES:
             raise MediaError(f"the picture is over the limit of {MAX_FACES} faces")
         if not proposals:
             return []
         rolls = [mesh.roll_of_points(proposal.points) for proposal in proposals]
-        fits = self._fit(pixels, [proposal.box for proposal in proposals], rolls)
-        fits = [self._refit(pixels, p, fit) for p, fit in zip(proposals, fits, strict=True)]
+        fits = self._fit(picture, [proposal.box for proposal in proposals], rolls)
+        fits = [self._refit(picture, p, fit) for p, fit in zip(proposals, fits, strict=True)]
         faces = [
             Face(p.box, fit.landmarks, math.sqrt(p.score * fit.score))
             for p, fit in zip(proposals, fits, strict=True)
@@ -64,24 +73,38 @@ class FaceFinder:
         faces = _without_echoes([face for face in faces if face.score >= min_score])
         return sorted(faces, key=lambda face: -float(boxes.area(face.box)))
 
-    def _fit(self, pixels: Pixels, found: list[Floats], rolls: list[float]) -> list[_Fit]:
+    def follow(self, picture: Picture, faces: list[Face]) -> list[Face] | None:
+        """`faces` of the frame before, moved by their landmarks; None if one of them is lost."""
+        for _ in range(_FOLLOWING_FITS):
+            rolls = [mesh.roll(face.landmarks) for face in faces]
+            fits = self._fit(picture, [face.box for face in faces], rolls)
+            if min(fit.score for fit in fits) < _SURE:
+                break
+            before = np.array([face.box for face in faces])
+            faces = [face.moved_to(fit.landmarks) for face, fit in zip(faces, fits, strict=True)]
+            moves = np.abs([face.box for face in faces] - before).max(axis=1)
+            if (moves <= _SETTLED * boxes.long_side(before)).all():
+                return faces
+        return None
+
+    def _fit(self, picture: Picture, found: list[Floats], rolls: list[float]) -> list[_Fit]:
         scale, side_px = self._card.crop_scale, self._card.side_px
         windows = [Window.around(box, scale, roll) for box, roll in zip(found, rolls, strict=True)]
-        outputs = self._network([window.warp(pixels, side_px) for window in windows])
+        outputs = self._network([window.warp(picture, side_px) for window in windows])
         return [
             _Fit(window.to_picture(landmarks), float(score))
             for window, landmarks, score in zip(windows, *outputs, strict=True)
         ]
 
-    def _refit(self, pixels: Pixels, proposal: Proposal, fit: _Fit) -> _Fit:
+    def _refit(self, picture: Picture, proposal: Proposal, fit: _Fit) -> _Fit:
         """RetinaFace boxes a face at any tilt, but its five points follow it only to about 40°."""
         if fit.score < _SURE and proposal.score >= _WORTH_TURNING:
-            turned = self._fit(pixels, [proposal.box] * len(_TURNS), _TURNS)
+            turned = self._fit(picture, [proposal.box] * len(_TURNS), _TURNS)
             best = max(turned, key=lambda candidate: candidate.score)
             fit = best if best.score >= _SURE else fit
         roll = mesh.roll(fit.landmarks)
         if fit.score >= _SURE and abs(roll) > _STEEP:
-            (again,) = self._fit(pixels, [proposal.box], [roll])
+            (again,) = self._fit(picture, [proposal.box], [roll])
             fit = again if again.score >= _SURE else fit
         return fit
 

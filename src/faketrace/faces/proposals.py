@@ -9,7 +9,8 @@ import numpy as np
 from faketrace.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
 from faketrace.faces import boxes
-from faketrace.faces.crops import resize
+from faketrace.faces.crops import overview
+from faketrace.media import Picture
 from faketrace.runtime import Hardware, Network
 
 PHOTO_SIDE_PX = 640
@@ -37,11 +38,12 @@ class Proposer:
         self._network = Network(bundle, ("scores", "boxes", "points"), hardware)
         self._largest_face_px = bundle.card.side_px
 
-    def propose(self, pixels: Pixels, side_px: int, min_score: float) -> list[Proposal]:
+    def propose(self, picture: Picture, side_px: int, min_score: float) -> list[Proposal]:
         """Best first. Boxes may reach outside the picture."""
-        levels = [
-            self._search(level, pixels.shape, min_score) for level in self._pyramid(pixels, side_px)
-        ]
+        long = max(picture.shape[:2])
+        zoom = min(1, max(side_px / long, _MIN_ZOOM), _MAX_SIDE_PX / long)
+        first, (_, _, width, height) = overview(picture, zoom)
+        levels = [self._search(level, (height, width), min_score) for level in self._pyramid(first)]
         scores, places = (np.concatenate(column) for column in zip(*levels, strict=True))
         best = np.argsort(-scores)[:_MAX_CANDIDATES]
         scores, places = scores[best], places[best]
@@ -54,18 +56,11 @@ class Proposer:
             proposals.append(Proposal(place[:2].ravel(), place[2:], float(scores[group[0]])))
         return proposals
 
-    def _pyramid(self, pixels: Pixels, side_px: int) -> Iterator[Pixels]:
-        height, width = pixels.shape[:2]
-        long = max(height, width)
-        side = min(long, max(side_px, long * _MIN_ZOOM), _MAX_SIDE_PX)
-        while True:
-            pixels = resize(
-                pixels, max(1, round(width * side / long)), max(1, round(height * side / long))
-            )
-            yield pixels
-            if side <= 0.85 * self._largest_face_px:
-                return
-            side = max(side / _LEVEL_RATIO, _LAST_SIDE_PX)
+    def _pyramid(self, level: Pixels) -> Iterator[Pixels]:
+        yield level
+        while (side := max(level.shape[:2])) > max(0.85 * self._largest_face_px, _LAST_SIDE_PX):
+            level, _ = overview(level, max(1 / _LEVEL_RATIO, _LAST_SIDE_PX / side))
+            yield level
 
     def _search(
         self, level: Pixels, full_shape: tuple[int, ...], min_score: float

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from faketrace.arrays import Floats, Pixels
+from faketrace.arrays import Floats
 from faketrace.faces import boxes, mesh
 from faketrace.faces.finder import Face
+from faketrace.media import Picture
 
 _THUMBNAIL_PX = 12
 _SAME_SHOT_DISTANCE = 0.45
@@ -29,9 +30,9 @@ class _Track:
     frame: int
 
 
-def look_of(pixels: Pixels, face: Face) -> Floats:
+def look_of(picture: Picture, face: Face) -> Floats:
     """An upright Lab thumbnail of the head, with the colour channels stressed."""
-    crop = mesh.window_around(face.landmarks, 1.25).warp(pixels, 4 * _THUMBNAIL_PX)
+    crop = mesh.window_around(face.landmarks, 1.25).warp(picture, 4 * _THUMBNAIL_PX)
     thumbnail = cv2.resize(crop, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
     return cv2.cvtColor(thumbnail, cv2.COLOR_RGB2Lab).astype(np.float32) * np.array(
         [1, 3, 3], np.float32
@@ -48,10 +49,10 @@ class Tracker:
         self._frame = 0
         self._count = 0
 
-    def update(self, pixels: Pixels, faces: list[Face]) -> list[int]:
+    def update(self, picture: Picture, faces: list[Face]) -> list[int]:
         """The track number of each face in the next frame."""
         self._frame += 1
-        looks = [look_of(pixels, face) for face in faces]
+        looks = [look_of(picture, face) for face in faces]
         matches = self._match(faces, looks)
         numbers = []
         for index, (face, look) in enumerate(zip(faces, looks, strict=True)):

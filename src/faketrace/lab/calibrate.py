@@ -16,8 +16,8 @@ from faketrace.detection.passages import passages
 from faketrace.errors import DataError, MediaError
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.evaluation.robustness import TREATMENTS, Treated, seed_of
-from faketrace.lab.parallel import thread_map
 from faketrace.media import open_media
+from faketrace.parallel import thread_map
 from faketrace.runtime import Hardware
 
 _BAND_STARTS_PX = (0, 56, 80, 112)

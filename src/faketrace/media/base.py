@@ -1,20 +1,32 @@
 """What every reader provides, and the limits they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, Literal
+from functools import cached_property
+from typing import BinaryIO, Literal, TypeAlias
 
 from faketrace.arrays import Pixels
 from faketrace.errors import MediaError
+from faketrace.media.photo import Photo
 
 MAX_PIXELS = 260_000_000
+
+Picture: TypeAlias = Pixels | Photo
 
 
 @dataclass(frozen=True)
 class Frame:
-    pixels: Pixels
+    picture: Picture
     time_s: float = 0.0
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        """All of the picture."""
+        if not isinstance(self.picture, Photo):
+            return self.picture
+        height, width, _ = self.picture.shape
+        return self.picture.region(0, 0, width, height)
 
 
 class Media(ABC):
@@ -36,6 +48,10 @@ class Media(ABC):
     @abstractmethod
     def frames(self, every_frame: bool = False) -> Iterator[Frame]:
         """Upright sRGB frames in order of time: a sample, or all of them."""
+
+    def frames_at(self, times_s: Collection[float], every_frame: bool) -> Iterator[Frame]:
+        """Of `frames`, at least the first and those at `times_s`."""
+        return self.frames(every_frame)
 
     def metadata(self) -> dict[str, str]:
         """Text by field, such as `EXIF Software`; whole once `frames` is exhausted."""

@@ -20,13 +20,14 @@ class Display:
 
     def pixels(self, frame: av.VideoFrame) -> Pixels:
         width = round(frame.width * self._pixel_aspect)
-        check_size(width, frame.height)
+        check_size(max(width, frame.width), frame.height)
         is_hd = max(frame.width, frame.height) >= 1280 or min(frame.width, frame.height) > 576
         is_hdr = frame.color_trc in _HDR
         rgb = self._reformatter.reformat(
             frame,
             width=width,
             format="rgb24",
+            threads=1,
             src_colorspace=Colorspace.ITU709 if is_hd and frame.colorspace == _UNTAGGED else None,
             dst_color_trc=ColorTrc.BT709 if is_hdr else None,
             dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,

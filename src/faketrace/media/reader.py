@@ -21,8 +21,11 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | Pi
 
 
 @contextmanager
-def open_media(source: Source) -> Iterator[Media]:
-    """Open `source` by its content, whatever its name. Raises `MediaError`."""
+def open_media(source: Source, threads: int | None = None) -> Iterator[Media]:
+    """Open `source` by its content, whatever its name. Raises `MediaError`.
+
+    `threads` decode a video.
+    """
     if isinstance(source, Media):
         yield source
         return
@@ -38,7 +41,7 @@ def open_media(source: Source) -> Iterator[Media]:
         if media is None:
             from faketrace.media.video import Video  # FFmpeg takes long to load; photos skip it
 
-            media = Video(file)
+            media = Video(file, threads)
         position = file.tell()
         file.seek(0)
         media.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
@@ -63,6 +66,7 @@ def _open_file(path: Path) -> io.BufferedReader:
     try:
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):
+            os.scandir(path).close()  # a folder that cannot be listed is given as a file
             raise MediaError("this is a folder, not a file")
         if not stat.S_ISREG(mode):  # opening a named pipe would wait for ever
             raise MediaError("this is not a regular file")
@@ -77,9 +81,11 @@ def _from_memory(image: Image.Image | Pixels) -> Media:
             raise MediaError(
                 f"an array must be RGB uint8, (height, width, 3), not {image.dtype} {image.shape}"
             )
-        image = Image.fromarray(image)
-    check_size(*image.size)
-    pixels = next(Still(image).frames()).pixels
+        check_size(image.shape[1], image.shape[0])
+        pixels = np.ascontiguousarray(image)
+    else:
+        check_size(*image.size)
+        pixels = next(Still(image).frames()).pixels
     media = Still(Image.fromarray(pixels))
-    media.sha256 = hashlib.sha256(pixels.tobytes()).hexdigest()
+    media.sha256 = hashlib.sha256(pixels.data).hexdigest()
     return media

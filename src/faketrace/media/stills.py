@@ -1,24 +1,33 @@
 """Stills and animations, through Pillow."""
 
-import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from itertools import accumulate
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-import numpy as np
-import pillow_heif
-from PIL import Image, ImageCms, ImageOps, ImageSequence
+from PIL import Image, ImageSequence
 
-from faketrace.arrays import Pixels
 from faketrace.errors import MediaError
 from faketrace.media.base import Frame, Media, check_size
 from faketrace.media.metadata import read_metadata
+from faketrace.media.photo import Photo
 from faketrace.media.sampling import sample_indices
 
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP", "JPEG2000", "PPM")
+_PLUGINS = {
+    "JPEG": "Jpeg",
+    "PNG": "Png",
+    "WEBP": "WebP",
+    "GIF": "Gif",
+    "AVIF": "Avif",
+    "HEIF": None,
+    "TIFF": "Tiff",
+    "BMP": "Bmp",
+    "JPEG2000": "Jpeg2K",
+    "PPM": "Ppm",
+}
 _ANIMATED = {"GIF", "WEBP", "AVIF", "PNG"}
 _DEFAULT_FRAME_MS = 100  # what browsers show when no frame has a duration
 _DECODER_ERRORS = (
@@ -33,8 +42,15 @@ _DECODER_ERRORS = (
     Image.DecompressionBombError,
 )
 
-Image.init()
-pillow_heif.register_heif_opener()
+
+@cache
+def _opener(name: str) -> tuple[Any, Any]:
+    """Loading all of Pillow's plugins takes longer than scanning a photo."""
+    if plugin := _PLUGINS[name]:
+        import_module(f"PIL.{plugin}ImagePlugin")
+    else:
+        import_module("pillow_heif").register_heif_opener()
+    return Image.OPEN[name]
 
 
 @contextmanager
@@ -46,12 +62,12 @@ def _decoding() -> Iterator[None]:
 
 
 def open_picture(file: BinaryIO) -> Media | None:
-    """The still or animation in `file`, or None if it is in none of `FORMATS`."""
+    """The still or animation in `file`, or None if it is in none of their formats."""
     prefix = file.read(16)
     # Image.open refuses a 200 MP phone photo unless Pillow's process-wide limit is raised,
     # which a library must not do. Calling the plugins lets our own limit apply.
-    for name in FORMATS:
-        factory, accepts = Image.OPEN[name]
+    for name in _PLUGINS:
+        factory, accepts = _opener(name)
         if accepts is None or accepts(prefix) is not True:
             continue
         file.seek(0)
@@ -68,48 +84,6 @@ def open_picture(file: BinaryIO) -> Media | None:
             animated = name in _ANIMATED and getattr(image, "is_animated", False)
         return Animation(image) if animated else Still(image)
     return None
-
-
-def to_srgb(image: Image.Image) -> Pixels:
-    """Upright 8-bit sRGB pixels, with transparency laid over white."""
-    image.load()
-    profile = image.info.get("icc_profile")
-    if image.getexif().get(0x0112, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I"):
-        image = _grey_to_8_bits(image)
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if image.mode not in ("RGB", "CMYK", "L"):
-        image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
-    if profile:
-        image = _apply_profile(image, profile)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if alpha is not None:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return np.asarray(image)
-
-
-def _apply_profile(image: Image.Image, profile: bytes) -> Image.Image:
-    # Viewers show the plain values when a profile is broken or for another colour model.
-    with suppress(ImageCms.PyCMSError):
-        # From sRGB to sRGB would only cost time and add rounding.
-        if not ImageCms.getProfileDescription(io.BytesIO(profile)).startswith("sRGB"):
-            srgb = ImageCms.createProfile("sRGB")
-            return (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-                or image
-            )
-    return image
-
-
-def _grey_to_8_bits(image: Image.Image) -> Image.Image:
-    """`convert` would clip 16-bit values to white."""
-    deep = np.asarray(image)
-    grey = (deep.clip(0, 65535) / np.float32(257)).round().astype(np.uint8)
-    if "transparency" in image.info:
-        grey[deep == image.info["transparency"]] = 255
-    return Image.fromarray(grey)
 
 
 class _Picture(Media):
@@ -130,8 +104,8 @@ class Still(_Picture):
 
     def frames(self, every_frame: bool = False) -> Iterator[Frame]:
         with _decoding():
-            pixels = to_srgb(self._image)
-        yield Frame(pixels)
+            photo = Photo(self._image)
+        yield Frame(photo)
 
 
 class Animation(_Picture):
@@ -156,9 +130,9 @@ class Animation(_Picture):
         return len(sample_indices(self._edges_s[:-1], every_frame))
 
     def frames(self, every_frame: bool = False) -> Iterator[Frame]:
-        for index in sorted(sample_indices(self._edges_s[:-1], every_frame)):
+        for index in sample_indices(self._edges_s[:-1], every_frame):
             with _decoding():
                 self._image.seek(index)
-                pixels = to_srgb(self._image)
+                pixels = Frame(Photo(self._image)).pixels  # the next seek draws over the image
             self.covered_s = self._edges_s[index + 1]
             yield Frame(pixels, self._edges_s[index])

@@ -1,10 +1,12 @@
 """Video, through PyAV."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -12,26 +14,70 @@ from faketrace.errors import MediaError
 from faketrace.media.base import Frame, Media, check_size
 from faketrace.media.display import Display
 from faketrace.media.sampling import sample_indices
+from faketrace.media.skipping import decode_planned, drain
+from faketrace.media.timeline import Timeline, seconds
+from faketrace.parallel import cores
 
 # Playlists are left out: FFmpeg would open the files and addresses that they name.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,h264,hevc,ivf,yuv4mpegpipe,dv"
+_STAMPED = ("mov", "matroska", "mpegts", "flv")  # these state when each frame is shown
 _DEFAULT_RATE = 25
+_MAX_THREADS = 4  # each holds frames of its own
+_SAME_S = 1e-6
+_ROUNDING_S = 0.0006  # results give times to the millisecond
 
 
 class Video(Media):
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = _Unnamed(file)
-        self._tags: dict[str, str] = {}
-        self._times_s = self._read_timeline()
+    def __init__(self, file: BinaryIO, threads: int | None = None) -> None:
+        self._file, self._threads = _Unnamed(file), min(threads or cores(), _MAX_THREADS)
+        with self._open() as (container, stream):
+            self._tags = {key.lower(): tag for key, tag in container.metadata.items()}
+            self._timeline = self._read_timeline(container, stream)
+            is_stamped = container.format.name.partition(",")[0] in _STAMPED
+        self._can_skip = is_stamped and not self.damage and self._timeline.is_regular
 
     def metadata(self) -> dict[str, str]:
         return {"XMP" if key == "xmp" else f"Video {key}": tag for key, tag in self._tags.items()}
 
     def count(self, every_frame: bool = False) -> int:
-        return len(sample_indices(self._times_s, every_frame))
+        return len(sample_indices(self._timeline.times_s, every_frame))
 
     def frames(self, every_frame: bool = False) -> Iterator[Frame]:
-        wanted = sample_indices(self._times_s, every_frame)
+        return self._frames(sample_indices(self._timeline.times_s, every_frame), every_frame)
+
+    def frames_at(self, times_s: Collection[float], every_frame: bool) -> Iterator[Frame]:
+        if not self._can_skip:
+            return self.frames(every_frame)
+        own_s = self._timeline.times_s - self._timeline.times_s[:1]
+        wanted = np.searchsorted(own_s, np.subtract([0, *times_s], _ROUNDING_S))
+        return self._frames(np.unique(wanted[wanted < len(own_s)]).tolist(), False)
+
+    def _frames(self, wanted: Sequence[int], every_frame: bool) -> Iterator[Frame]:
+        done = 0
+        if self._can_skip and not every_frame:
+            for frame in self._skipping(wanted):
+                done += 1
+                yield frame
+        if not done or done < len(wanted):
+            yield from self._in_full(wanted[done:])
+
+    def _skipping(self, wanted: Sequence[int]) -> Iterator[Frame]:
+        """Decode only what `wanted` depends on. Stops at the first surprise."""
+        times_s = self._timeline.times_s
+        coming_s = deque(times_s[list(wanted)].tolist())
+        with self._open() as (container, stream), suppress(av.FFmpegError, OSError, IndexError):
+            display = Display(stream.sample_aspect_ratio)
+            for frame in decode_planned(container, stream, *self._timeline.plan(wanted)):
+                if not coming_s or frame.pts is None or frame.time > coming_s[0] + _SAME_S:
+                    return
+                if frame.time > coming_s[0] - _SAME_S:
+                    time_s = coming_s.popleft() - float(times_s[0])
+                    self.covered_s = time_s + _step_s(stream)
+                    yield Frame(display.pixels(frame), time_s)
+
+    def _in_full(self, wanted: Sequence[int]) -> Iterator[Frame]:
+        """Decode every frame, whatever is wrong with the stream."""
+        coming = deque(wanted)
         with self._open() as (container, stream):
             display = Display(stream.sample_aspect_ratio)
             step_s = _step_s(stream)
@@ -43,8 +89,8 @@ class Video(Media):
                 # Raw streams have no timestamps, and those of joined recordings start again.
                 time_s = stated_s if stated_s > max(time_s, -1e-9) else time_s + step_s
                 self.covered_s = time_s + step_s
-                if index in wanted:
-                    check_size(frame.width, frame.height)
+                if coming and index == coming[0]:
+                    coming.popleft()
                     yield Frame(display.pixels(frame), time_s)
         if first_s is None:
             raise MediaError("no frame of the video can be decoded")
@@ -72,30 +118,28 @@ class Video(Media):
             if streams[0].codec_context is None:
                 raise MediaError("the video's codec is not supported")
             check_size(streams[0].width or 1, streams[0].height or 1)
+            streams[0].thread_type, streams[0].thread_count = "AUTO", self._threads
             try:
                 yield container, streams[0]
             except av.FFmpegError as error:
                 raise MediaError(f"the video cannot be decoded: {error.strerror}") from error
 
-    def _read_timeline(self) -> list[float]:
-        """Every frame's time, from the packets: headers only estimate, and decoding is slow."""
-        times_s: list[float] = []
-        with self._open() as (container, stream):
-            self._tags = {key.lower(): tag for key, tag in container.metadata.items()}
-            end_s, step_s = 0.0, _step_s(stream)
-            for packet in self._packets(container):
-                stamp = packet.dts if packet.pts is None else packet.pts
-                if stamp is not None:
-                    end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
-                if packet.stream_index == stream.index and not packet.is_discard:
-                    after_s = times_s[-1] + step_s if times_s else 0.0
-                    times_s.append(after_s if stamp is None else float(stamp * packet.time_base))
-            stated_s = _stated_duration_s(container, stream)
-            listed = stream.frames if "mov" in container.format.name else 0
+    def _read_timeline(self, container: InputContainer, stream: av.VideoStream) -> Timeline:
+        """From the packets: headers only estimate, and decoding is slow."""
+        end_s, step_s, index = 0.0, _step_s(stream), stream.index
+        timeline = Timeline(step_s)
+        for packet in self._packets(container):
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None:
+                end_s = max(end_s, seconds(stamp + (packet.duration or 0), packet))
+            if packet.stream_index == index:
+                timeline.add(packet)
+        stated_s = _stated_duration_s(container, stream)
+        listed = stream.frames if "mov" in container.format.name else 0
         # A truncated Matroska or AVI file just ends; only its header shows that it is short.
-        if end_s and stated_s - end_s > max(0.5, 2 * step_s) and len(times_s) != listed:
+        if end_s and stated_s - end_s > max(0.5, 2 * step_s) and len(timeline.times_s) != listed:
             self.damage = f"the video is cut off: its header states {stated_s:.1f} s"
-        return sorted(times_s)
+        return timeline
 
     def _packets(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         try:
@@ -108,7 +152,6 @@ class Video(Media):
             self.damage = self.damage or f"the video is damaged or cut off: {error}"
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        stream.thread_type = "AUTO"
         started = False
         for packet in self._packets(container):
             if packet.stream_index != stream.index:
@@ -122,9 +165,7 @@ class Video(Media):
             started = started or bool(frames)
             yield from frames
         with suppress(av.FFmpegError):
-            for frame in stream.decode(None):
-                frame.time_base = stream.time_base
-                yield frame
+            yield from drain(stream)
 
 
 class _Unnamed:

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import c2pa
 
 from faketrace.errors import OptionError
 from faketrace.provenance.declarations import MAX_TEXT, source_type
@@ -16,6 +15,8 @@ from faketrace.results import Action, Credentials
 _UNTRUSTED = "signingCredential.untrusted"
 _ACTIONS = ("c2pa.actions", "c2pa.actions.v2")
 _MAX_ACTIONS = 100
+_MARKS = (b"c2pa", b"dcterms:provenance")  # the label of a manifest store, and a link to one
+_MAX_SEARCHED_BYTES = 20_000_000
 
 
 class CredentialsReader:
@@ -29,6 +30,8 @@ class CredentialsReader:
         self.trust_sha256: str | None = None
         self._contexts = threading.local()
         if trust:
+            import c2pa
+
             try:
                 anchors = trust.read_bytes()
                 if b"BEGIN CERTIFICATE" not in anchors:
@@ -40,11 +43,17 @@ class CredentialsReader:
             self.trust_sha256 = hashlib.sha256(anchors).hexdigest()
 
     def _context(self) -> Any:
+        import c2pa
+
         if not hasattr(self._contexts, "own"):
             self._contexts.own = c2pa.Context.from_dict(self._settings)
         return self._contexts.own
 
     def read(self, file: BinaryIO) -> Credentials | None:
+        if not _may_have_credentials(file):
+            return None
+        import c2pa  # takes longer to load than a photo takes to scan
+
         file.seek(0)
         try:
             with c2pa.Reader(None, file, context=self._context()) as reader:
@@ -55,6 +64,14 @@ class CredentialsReader:
             if str(error).startswith("Remote"):  # it does not come as C2paError.RemoteManifest
                 return Credentials(state="remote")
             return Credentials(state="unreadable", problems=(str(error)[:MAX_TEXT],))
+
+
+def _may_have_credentials(file: BinaryIO) -> bool:
+    if file.seek(0, os.SEEK_END) > _MAX_SEARCHED_BYTES:
+        return True
+    file.seek(0)
+    content = file.read()
+    return any(mark in content for mark in _MARKS)
 
 
 def _summarise(store: dict[str, Any]) -> Credentials:

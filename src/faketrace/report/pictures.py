@@ -9,9 +9,9 @@ from PIL import Image
 
 from faketrace.arrays import Pixels
 from faketrace.errors import MediaError
-from faketrace.faces.crops import Window, resize
+from faketrace.faces.crops import Window, overview, resize
 from faketrace.inputs import UNREADABLE, cause_of
-from faketrace.media import Source, open_media
+from faketrace.media import Picture, Source, open_media
 from faketrace.report.ranking import faces_shown
 from faketrace.results import Box, FaceResult, ScanResult, TraceResult
 
@@ -23,7 +23,7 @@ _MAX_PREVIEWS = 240
 
 
 @dataclass(frozen=True)
-class Picture:
+class Thumbnail:
     jpeg: bytes
     view: Box
     """The x, y, width and height of what it shows, in the file's upright pixels."""
@@ -36,12 +36,12 @@ class Picture:
 
 @dataclass
 class Pictures:
-    whole: Picture | None = None
-    reference: Picture | None = None
-    faces: dict[int, Picture] = field(default_factory=dict)
+    whole: Thumbnail | None = None
+    reference: Thumbnail | None = None
+    faces: dict[int, Thumbnail] = field(default_factory=dict)
     """By the face's index in the result."""
-    key_frames: dict[int, list[Picture]] = field(default_factory=dict)
-    previews: list[Picture] = field(default_factory=list)
+    key_frames: dict[int, list[Thumbnail]] = field(default_factory=dict)
+    previews: list[Thumbnail] = field(default_factory=list)
     """Frames all through a video, for the web page's timeline."""
     missing: str = ""
     """Why there are none."""
@@ -66,13 +66,13 @@ def take_pictures(
     try:
         if isinstance(result, ScanResult):
             return _of_scan(result, source, previews)
-        pixels = _still(source, result.sha256)
+        picture = _still(source, result.sha256)
         return Pictures(
-            whole=_whole(pixels, _WHOLE_PX),
+            whole=_whole(picture, _WHOLE_PX),
             reference=None
             if reference is None or not result.reference_sha256
             else _whole(_still(reference, result.reference_sha256), _FRAME_PX),
-            faces={0: _face(pixels, result.box)} if result.box else {},
+            faces={0: _face(picture, result.box)} if result.box else {},
         )
     except UNREADABLE as error:
         return Pictures(missing=cause_of(error))
@@ -83,34 +83,36 @@ def _check(found: str, expected: str | None) -> None:
         raise MediaError("the file has changed since it was examined")
 
 
-def _still(source: Source, sha256: str) -> Pixels:
+def _still(source: Source, sha256: str) -> Picture:
     with open_media(source) as media:
         _check(media.sha256, sha256)
-        return next(media.frames()).pixels
+        return next(media.frames()).picture
 
 
 def _of_scan(result: ScanResult, source: Source, previews: bool) -> Pictures:
     faces, pictures = faces_shown(result), Pictures()
     key_times = {index: _key_times(face) for index, face in faces.items()}
     whole_s = next((face.time_s or 0 for face in faces.values()), 0)
-    last_s = max([whole_s, *(time_s for times in key_times.values() for time_s in times)])
+    wanted_s = {whole_s, *(time_s for times in key_times.values() for time_s in times)}
     step = -(-result.frames_analysed // _MAX_PREVIEWS)
     with open_media(source) as media:
         _check(media.sha256, result.sha256)
         previews = previews and media.kind == "video"
-        for number, frame in enumerate(media.frames(result.options.thorough)):
-            pixels, time_s = frame.pixels, round(frame.time_s, 3)
+        thorough = result.options.thorough
+        frames = media.frames(thorough) if previews else media.frames_at(wanted_s, thorough)
+        for number, frame in enumerate(frames):
+            picture, time_s = frame.picture, round(frame.time_s, 3)
             if time_s == whole_s or not pictures.whole:
-                pictures.whole = _whole(pixels, _WHOLE_PX, time_s)
+                pictures.whole = _whole(picture, _WHOLE_PX, time_s)
             if previews and number % step == 0:
-                pictures.previews.append(_whole(pixels, _FRAME_PX, time_s))
+                pictures.previews.append(_whole(picture, _FRAME_PX, time_s))
             for index, face in faces.items():
                 if time_s == (face.time_s or 0):
-                    pictures.faces[index] = _face(pixels, face.box, time_s)
+                    pictures.faces[index] = _face(picture, face.box, time_s)
                 if time_s in key_times[index]:
-                    small = _face(pixels, key_times[index][time_s], time_s, _FACE_PX // 2)
+                    small = _face(picture, key_times[index][time_s], time_s, _FACE_PX // 2)
                     pictures.key_frames.setdefault(index, []).append(small)
-            if time_s >= last_s and not previews:
+            if time_s >= max(wanted_s) and not previews:
                 break
     return pictures
 
@@ -125,18 +127,17 @@ def _key_times(face: FaceResult) -> dict[float, Box]:
     return {frame.time_s: frame.box for frame in nearest}
 
 
-def _whole(pixels: Pixels, side_px: int, time_s: float = 0.0) -> Picture:
-    height, width = pixels.shape[:2]
-    zoom = min(1, side_px / max(height, width))
-    small = resize(pixels, max(1, round(width * zoom)), max(1, round(height * zoom)))
-    return Picture(_jpeg(small), (0, 0, width, height), time_s)
+def _whole(picture: Picture, side_px: int, time_s: float = 0.0) -> Thumbnail:
+    height, width = picture.shape[:2]
+    small, _ = overview(picture, side_px / max(height, width))
+    return Thumbnail(_jpeg(small), (0, 0, width, height), time_s)
 
 
-def _face(pixels: Pixels, box: Box, time_s: float = 0.0, side_px: int = _FACE_PX) -> Picture:
-    window = Window.inside(np.array(box, np.float32), _FACE_SCALE, pixels.shape)
+def _face(picture: Picture, box: Box, time_s: float = 0.0, side_px: int = _FACE_PX) -> Thumbnail:
+    window = Window.inside(np.array(box, np.float32), _FACE_SCALE, picture.shape)
     side = round(window.side)
     view = (round(window.x - side / 2), round(window.y - side / 2), side, side)
-    return Picture(_jpeg(resize(window.view(pixels), *[min(side, side_px)] * 2)), view, time_s)
+    return Thumbnail(_jpeg(resize(window.view(picture), *[min(side, side_px)] * 2)), view, time_s)
 
 
 def _jpeg(pixels: Pixels) -> bytes:

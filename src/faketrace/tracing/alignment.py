@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 
 from faketrace.arrays import Floats, Pixels
-from faketrace.faces.crops import Window, resize
+from faketrace.faces import boxes
+from faketrace.faces.crops import Window, cut, resize
 from faketrace.faces.masks import hull, part_masks
+from faketrace.media import Picture
 
 _SEARCH_PX = 128
 _BLOCK_PX = 16
@@ -17,6 +19,7 @@ _MIN_AGREEMENT = 0.9
 _SURE_AGREEMENT = 0.98
 _EXACT_AGREEMENT = 0.995
 _MIN_COVERED = 0.9  # of the face's parts
+_REACH = np.array([-0.9, -0.9, 0.9, 0.9])  # crop sides from the middle, with room to turn and slip
 _SNAP_PX = 0.4
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 2e-5)
 
@@ -51,19 +54,25 @@ class Aligner:
         face = hull(landmarks[:, :2], crop.shape, len(crop) / 32) > 0
         self._steady = ~(self._parts | face) if whole_face else ~self._parts
 
-    def in_place(self, reference: Pixels, window: Window) -> Overlay:
+    def in_place(self, reference: Picture, window: Window) -> Overlay:
         """For a reference of the picture's own size, which may need no alignment."""
         pixels = resize(window.view(reference), self._side, self._side)
         return Overlay(pixels, self._agreement(pixels, self._steady), True)
 
-    def by_face(self, reference: Pixels, landmarks: Floats) -> Overlay:
+    def by_face(self, picture: Picture, landmarks: Floats) -> Overlay:
         """From the landmarks of a face in the reference, refined on what surrounds the parts."""
         own, other = (found[:, :2].astype(np.float32) for found in (self._landmarks, landmarks))
         matrix = np.array(cv2.estimateAffinePartial2D(own, other, method=cv2.LMEDS)[0], float)
-        if (zoom := float(np.hypot(*matrix[0, :2]))) > 1.3:  # warping alone would alias
-            height, width = reference.shape[:2]
-            reference = resize(reference, round(width / zoom), round(height / zoom))
-            matrix *= np.divide(reference.shape[1::-1], (width, height))[:, None]
+        zoom, middle = float(np.hypot(*matrix[0, :2])), matrix @ (self._side / 2, self._side / 2, 1)
+        around = boxes.clip(np.append(middle, middle) + _REACH * self._side * zoom, picture.shape)
+        if not boxes.area(around.round()):
+            return Overlay(self._crop, 0, False)
+        # Past 1.3, warping alone would alias.
+        reference, (x0, y0, x1, y1) = cut(
+            picture, boxes.rounded(around), 1 / zoom if zoom > 1.3 else 1
+        )
+        matrix[:, 2] -= x0, y0
+        matrix *= np.divide(reference.shape[1::-1], (x1 - x0, y1 - y0))[:, None]
         matrix = self._refined(reference, matrix, self._side // _SEARCH_PX)
         matrix = self._refined(reference, matrix, 1)
         return self._overlay(reference, self._snapped(matrix))

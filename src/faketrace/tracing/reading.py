@@ -7,10 +7,12 @@ import numpy as np
 
 from faketrace.arrays import Floats, Pixels
 from faketrace.bundle import Bundle, Role
-from faketrace.detection.detector import MIN_FACE_PX, is_large_enough
+from faketrace.detection.detector import is_large_enough
 from faketrace.errors import BundleError, MediaError
 from faketrace.faces.crops import Window
 from faketrace.faces.finder import Face, FaceFinder
+from faketrace.faces.searching import MIN_FACE_PX, in_photo
+from faketrace.media import Picture
 from faketrace.results import Part
 from faketrace.runtime import Hardware, Network
 from faketrace.tracing.alignment import Aligner
@@ -58,23 +60,23 @@ class Reader:
         self._network = Network(bundle, ("kinds", "chains", "log_probabilities"), hardware)
         self.provider = self._network.provider
 
-    def read(self, pixels: Pixels, reference: Pixels | None, number: int = 1) -> Reading:
+    def read(self, picture: Picture, reference: Picture | None, number: int = 1) -> Reading:
         """Of the `number`th largest face. A reference that does not fit raises `MediaError`."""
         if self.needs_reference and reference is None:
             raise NotAssessed("this model was trained on pairs alone, and needs a reference")
-        faces = self._finder.find(pixels)
+        faces = in_photo(self._finder, picture)
         if not faces:
             raise NotAssessed("no face was found")
         if number > len(faces):
             raise MediaError(f"there is no face {number}: {len(faces)} found")
         face = faces[number - 1]
-        if not is_large_enough(face.box, pixels.shape):
+        if not is_large_enough(face.box, picture.shape):
             raise NotAssessed(f"the face is too small: under {MIN_FACE_PX} px")
-        crop, window = frame(pixels, face, self._side_px)
+        crop, window = frame(picture, face, self._side_px)
         earlier, changed = crop, None
         if reference is not None:
             landmarks = window.from_picture(face.landmarks) * self._side_px
-            in_place = window if reference.shape == pixels.shape and not window.angle else None
+            in_place = window if reference.shape == picture.shape and not window.angle else None
             earlier = self._align(crop, landmarks, reference, in_place)
             changed = changed_parts(crop, earlier, landmarks)
         paired = reference is not None and self.takes_reference
@@ -88,14 +90,14 @@ class Reader:
         return Reading(face, len(faces), kinds, found, changed, paired)
 
     def _align(
-        self, crop: Pixels, landmarks: Floats, reference: Pixels, window: Window | None
+        self, crop: Pixels, landmarks: Floats, reference: Picture, window: Window | None
     ) -> Pixels:
         """`window` is where the crop would be in a reference that needs no alignment."""
         aligner = Aligner(crop, landmarks)
         overlays = [aligner.in_place(reference, window)] if window else []
         if overlays and overlays[0].is_unmoved:
             return overlays[0].pixels
-        faces = self._finder.find(reference)[:_MAX_REFERENCE_FACES]
+        faces = in_photo(self._finder, reference)[:_MAX_REFERENCE_FACES]
         for face in faces:
             overlays.append(aligner.by_face(reference, face.landmarks))
             if overlays[-1].is_sure:

@@ -20,7 +20,7 @@ from faketrace.lab.chains.records import CHAINS, read_chains
 from faketrace.lab.chains.summary import Summary, write_summary
 from faketrace.lab.editors.base import Editor
 from faketrace.lab.editors.learned import built_in_editors
-from faketrace.lab.parallel import thread_map
+from faketrace.parallel import thread_map
 from faketrace.runtime import Hardware
 
 _SETTINGS = "settings.json"

@@ -15,6 +15,7 @@ from faketrace.faces import boxes, mesh
 from faketrace.faces.crops import Window, resize
 from faketrace.faces.finder import FaceFinder
 from faketrace.faces.proposals import VIDEO_SIDE_PX
+from faketrace.folders import VIDEO_EXTENSIONS
 from faketrace.lab.chains.records import Split
 from faketrace.lab.data.compositing import Portrait
 from faketrace.lab.data.labelled_faces import CONTEXT_SCALE
@@ -23,9 +24,8 @@ from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.editors.parts import turn_degrees
 from faketrace.lab.importing.splits import group_name
 from faketrace.lab.importing.tree import media_below
-from faketrace.lab.parallel import thread_map
 from faketrace.media import open_media
-from faketrace.media.folders import VIDEO_EXTENSIONS
+from faketrace.parallel import thread_map
 
 _MIN_FACE_PX = 80
 _MAX_TURN_DEGREES = 35

@@ -10,7 +10,7 @@ from faketrace.faces import boxes, mesh
 from faketrace.faces.proposals import Proposer
 from faketrace.files import replacing
 from faketrace.lab.data.store import Rows, Store
-from faketrace.lab.parallel import thread_map
+from faketrace.parallel import thread_map
 
 _FILE = "mistakes.npy"
 _MISTAKE = np.dtype([("picture", "i4"), ("box", "f4", 4), ("angle", "f4"), ("score", "f4")])

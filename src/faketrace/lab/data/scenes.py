@@ -7,12 +7,12 @@ import numpy as np
 
 from faketrace.arrays import Pixels
 from faketrace.faces import boxes
+from faketrace.folders import find_media
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.data.store import Picture, Rows
 from faketrace.lab.data.teachers import FaceMesh, YuNet
 from faketrace.lab.data.wider import read_wider
 from faketrace.media import read_pixels
-from faketrace.media.folders import find_media
 
 TEACHER_MIN_SCORE = 0.45
 _SURE_SCORE = 0.7
@@ -41,7 +41,7 @@ def portraits(entries: Iterable[Entry], yunet: YuNet, face_mesh: FaceMesh) -> It
 
 def backgrounds(folder: Path, yunet: YuNet) -> Iterator[Picture]:
     """Pictures in which the teacher is sure of no face."""
-    for path in find_media([folder]).files:
+    for path in map(Path, find_media([folder]).files):
         pixels = read_pixels(path)
         faces, scores = yunet.find(pixels, long_side_px=416)
         if not (scores > 0.85).any():

@@ -12,8 +12,8 @@ from faketrace.errors import MediaError
 from faketrace.faces.finder import FaceFinder
 from faketrace.faces.proposals import VIDEO_SIDE_PX
 from faketrace.lab.data.manifest import Entry
-from faketrace.lab.parallel import thread_map
 from faketrace.media import open_media
+from faketrace.parallel import thread_map
 from faketrace.runtime import Hardware, Network
 
 

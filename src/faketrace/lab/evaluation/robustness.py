@@ -3,7 +3,6 @@
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TypeAlias
@@ -87,7 +86,7 @@ class Treated(Media):
         else:
             for frame in self._media.frames(every_frame):
                 pixels = as_video_frame(frame.pixels, crf) if crf else self._changed(frame.pixels)
-                yield replace(frame, pixels=pixels)
+                yield Frame(pixels, frame.time_s)
 
     def _changed(self, pixels: Pixels) -> Pixels:
         whole = np.array([0, 0, *pixels.shape[1::-1]], np.float32)

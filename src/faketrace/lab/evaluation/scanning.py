@@ -14,8 +14,8 @@ from faketrace.calibration import Band, Calibration
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.evaluation.outcomes import Outcome
 from faketrace.lab.evaluation.robustness import Treated, seed_of
-from faketrace.lab.parallel import thread_map
 from faketrace.media import open_media
+from faketrace.parallel import thread_map
 from faketrace.scanner import Scanner
 
 UNTREATED = ""

@@ -11,6 +11,7 @@ import numpy as np
 from faketrace.arrays import Pixels
 from faketrace.errors import DataError
 from faketrace.faces.crops import resize
+from faketrace.folders import VIDEO_EXTENSIONS
 from faketrace.lab.chains.records import Chain, Step, View, read_chains
 from faketrace.lab.data import degrade
 from faketrace.lab.data.chain_store import holds_chains
@@ -20,7 +21,6 @@ from faketrace.lab.data.other_tools import manipulate
 from faketrace.lab.evaluation.sequences import Order
 from faketrace.lab.recipe import OtherTool
 from faketrace.media import read_pixels
-from faketrace.media.folders import VIDEO_EXTENSIONS
 
 Loader: TypeAlias = Callable[[], Pixels]
 

@@ -14,7 +14,7 @@ from faketrace.errors import DataError, MediaError
 from faketrace.lab.evaluation import sequences
 from faketrace.lab.evaluation.metrics import Estimate, share
 from faketrace.lab.evaluation.trace_cases import Case
-from faketrace.lab.parallel import thread_map
+from faketrace.parallel import thread_map
 from faketrace.results import Frozen, ModelInfo, Outcome
 from faketrace.runtime import Hardware
 from faketrace.tracer import Tracer

@@ -13,9 +13,9 @@ from faketrace.files import replacing
 from faketrace.lab.chains.records import CHAINS, Chain, Split, Step
 from faketrace.lab.data.tables import read_rows
 from faketrace.lab.editors.base import SIDE_PX
-from faketrace.lab.parallel import thread_map
 from faketrace.lab.pictures import save_png
 from faketrace.media import read_pixels
+from faketrace.parallel import thread_map
 from faketrace.results import Part
 from faketrace.tracing.framing import frame
 

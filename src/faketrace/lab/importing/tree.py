@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from faketrace.errors import DataError, explaining
+from faketrace.folders import find_media
 from faketrace.lab.data.manifest import Entry
 from faketrace.lab.data.tables import read_text
-from faketrace.media.folders import find_media
 
 _Content = TypeVar("_Content")
 
@@ -65,7 +65,7 @@ def is_hidden(path: Path) -> bool:
 
 
 def media_below(folder: Path) -> list[Path]:
-    return [path for path in find_media([folder]).files if not is_hidden(path)]
+    return [path for path in map(Path, find_media([folder]).files) if not is_hidden(path)]
 
 
 def read_json(path: Path, kind: type[_Content]) -> _Content:

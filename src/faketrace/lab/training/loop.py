@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from faketrace.bundle import LAB_WEIGHTS
 from faketrace.errors import DataError
+from faketrace.lab.data.batches import Batch
 from faketrace.lab.data.chain_store import ChainStore
 from faketrace.lab.data.store import Store
 from faketrace.lab.recipe import DetectorRecipe, Recipe, Schedule
@@ -25,6 +26,7 @@ from faketrace.lab.training.muon import Muon
 from faketrace.lab.training.objective import Objective
 from faketrace.lab.training.roles import build_objective
 from faketrace.lab.training.weights import load_weights
+from faketrace.parallel import cores, thread_map
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Progress:
     """Means since the last report."""
     measures: dict[str, float]
     pictures_per_s: float
+    loading_share: float
+    """Of the time, spent waiting for batches."""
 
 
 def train(
@@ -74,11 +78,20 @@ def train(
     logger = TensorBoardLogger(run, name="tensorboard", version="", purge_step=done + 1)
 
     totals: dict[str, float] = defaultdict(float)
-    started = time.perf_counter()
-    for step in range(done, schedule.steps):
+
+    def draw(step: int) -> tuple[int, Batch]:
         rng = np.random.default_rng([schedule.seed, step, fabric.global_rank])
-        torch.manual_seed(int(rng.integers(2**63)))
-        drawn = batches.draw(rng, schedule.batch_size // processes)
+        return int(rng.integers(2**63)), batches.draw(rng, schedule.batch_size // processes)
+
+    # A GPU leaves the cores free to draw the next batches; on a CPU they are all training.
+    loaders = 1 if fabric.device.type == "cpu" else max(2, cores() // processes)
+    coming = thread_map(draw, range(done, schedule.steps), loaders)
+    started, loading_s = time.perf_counter(), 0.0
+    for step in range(done, schedule.steps):
+        asked = time.perf_counter()
+        seed, drawn = next(coming)
+        loading_s += time.perf_counter() - asked
+        torch.manual_seed(seed)
         batch = {name: torch.from_numpy(values).to(fabric.device) for name, values in drawn.items()}
         for group in optimiser.param_groups:
             group["lr"] = learning_rate(schedule, step) * group["rate_share"]
@@ -104,8 +117,9 @@ def train(
             for name, pictures in _pictures(objective, batch).items():
                 logger.experiment.add_images(name, pictures, step + 1)
             measures = {name: means.pop(name) for name in objective.measures}
-            yield Progress(step + 1, means, measures, steps * schedule.batch_size / seconds)
-            done, started = step + 1, time.perf_counter()
+            rate = steps * schedule.batch_size / seconds
+            yield Progress(step + 1, means, measures, rate, loading_s / seconds)
+            done, started, loading_s = step + 1, time.perf_counter(), 0.0
             totals.clear()
     logger.finalize("success")
 

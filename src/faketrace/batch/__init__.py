@@ -1,0 +1,1 @@
+"""Scanning very many files: in guarded processes, resumably, and on a cluster."""

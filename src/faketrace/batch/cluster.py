@@ -1,0 +1,83 @@
+"""Scanning on Ray Data. A part of the list is scanned and written whole, so a retry is harmless."""
+
+import io
+import logging
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pyarrow import parquet
+
+from faketrace.batch import storage
+from faketrace.batch.parquet import table_of
+from faketrace.batch.pool import Pool
+from faketrace.batch.ray_session import ray_session
+from faketrace.batch.worker import MakeScanner, failure
+from faketrace.inputs import cause_of, name_of
+from faketrace.results import ScanResult
+
+_MAX_PART = 500
+_PARTS_A_WORKER = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    make_scanner: MakeScanner
+    timeout_s: float
+    output: str
+    format: Literal["jsonl", "parquet"]
+    folder: Path
+    """Where relative paths start."""
+
+
+def scan_on_cluster(
+    files: list[str], job: Job, address: str | None, workers: int | None
+) -> Iterator[tuple[str, str]]:
+    """Yields each file's status and verdict once its part is written."""
+    with ray_session(address) as ray:
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = context.print_on_execution_start = False
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        workers = workers or int(ray.cluster_resources().get("CPU", 1))
+        size = min(_MAX_PART, math.ceil(len(files) / (workers * _PARTS_A_WORKER)))
+        parts = [
+            {"number": number, "paths": b"\0".join(map(os.fsencode, files[start : start + size]))}
+            for number, start in enumerate(range(0, len(files), size))
+        ]
+        done = ray.data.from_items(parts, override_num_blocks=len(parts)).map(
+            PartScanner,
+            fn_constructor_args=(job,),
+            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
+            num_cpus=1,
+        )
+        for part in done.iter_rows():
+            yield from zip(part["statuses"], part["verdicts"], strict=True)
+
+
+class PartScanner:
+    """Its scanner has a process of its own: Ray would retry a file that crashes for ever."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._pool = job, Pool(job.make_scanner, 1, job.timeout_s).__enter__()
+
+    def __call__(self, part: dict[str, Any]) -> dict[str, list[str]]:
+        job = self._job
+        results = [self._scan(os.fsdecode(path)) for path in part["paths"].split(b"\0")]
+        file = io.BytesIO()
+        if job.format == "parquet":
+            parquet.write_table(table_of(results), file)
+        else:
+            file.writelines(f"{result.model_dump_json()}\n".encode() for result in results)
+        storage.write_whole(f"{job.output}/part-{part['number']:06}.{job.format}", file.getvalue())
+        return {"statuses": [r.status for r in results], "verdicts": [r.verdict for r in results]}
+
+    def _scan(self, location: str) -> ScanResult:
+        try:
+            with storage.on_disk(storage.absolute(location, self._job.folder)) as path:
+                (result,) = self._pool.scan_all([path])
+        except OSError as error:
+            return failure(self._pool.blank, location, f"cannot open the file: {cause_of(error)}")
+        return result.model_copy(update={"path": name_of(location)})

@@ -1,0 +1,92 @@
+"""Files on a disk or in an object store, through Arrow's file systems."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pyarrow import ArrowException, fs
+
+from faketrace.errors import OptionError
+from faketrace.files import replacing
+from faketrace.folders import EXTENSIONS, NOT_MEDIA, Listing, extension, find_media
+
+_URI = re.compile(r"(\w+://[^/]*/?)(.*)", re.DOTALL)
+
+
+def is_uri(location: str) -> bool:
+    return bool(_URI.match(location))
+
+
+def absolute(location: str, folder: Path) -> str:
+    return location if is_uri(location) else str(folder / location)
+
+
+def _locate(uri: str) -> tuple[fs.FileSystem, str]:
+    """What follows the bucket is a name as it is stored, not a URL's escaped path."""
+    match = _URI.match(uri)
+    assert match
+    system, bucket = _bucket(match[1])
+    return system, f"{bucket.rstrip('/')}/{match[2]}".rstrip("/")
+
+
+@lru_cache(maxsize=64)
+def _bucket(uri: str) -> tuple[fs.FileSystem, str]:
+    try:
+        return fs.FileSystem.from_uri(uri)
+    except (ArrowException, OSError) as error:
+        raise OptionError(f"cannot reach {uri}: {error}") from error
+
+
+def list_media(locations: Iterable[str]) -> Listing:
+    """As `find_media`. A URI with a media extension is taken for a file without asking."""
+    locations = list(locations)
+    listing = find_media(location for location in locations if not is_uri(location))
+    for uri in filter(is_uri, locations):
+        system, root = _locate(uri)
+        if extension(uri) in EXTENSIONS or system.get_file_info(root).type != fs.FileType.Directory:
+            listing.files.append(uri)
+            continue
+        found = system.get_file_info(fs.FileSelector(root, recursive=True))
+        for name in sorted(entry.path for entry in found if entry.is_file):
+            if extension(name) in EXTENSIONS:
+                listing.files.append(uri.rstrip("/") + name.removeprefix(root))
+            else:
+                listing.skipped[NOT_MEDIA] += 1
+    listing.files = list(dict.fromkeys(listing.files))
+    return listing
+
+
+@contextmanager
+def on_disk(location: str) -> Iterator[str]:
+    """A path at which the file can be read while the block lasts."""
+    if not is_uri(location):
+        yield location
+        return
+    system, name = _locate(location)
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "input")
+        with system.open_input_stream(name, compression=None) as source, copy.open("wb") as file:
+            shutil.copyfileobj(source, file, 1 << 23)
+        yield str(copy)
+
+
+def claim_folder(location: str) -> None:
+    """Parts of two runs must not mix."""
+    system, name = _locate(location) if is_uri(location) else (fs.LocalFileSystem(), location)
+    if system.get_file_info(fs.FileSelector(name, allow_not_found=True)):
+        raise OptionError(f"{location} is not empty; name a new folder")
+    system.create_dir(name)
+
+
+def write_whole(location: str, content: bytes) -> None:
+    if not is_uri(location):
+        with replacing(Path(location)) as draft:
+            draft.write_bytes(content)
+        return
+    system, name = _locate(location)
+    with system.open_output_stream(name) as file:  # an object appears once it is complete
+        file.write(content)

@@ -1,0 +1,79 @@
+"""A process that scans one file at a time, so that a decoder can hang or crash only itself."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from faketrace.errors import FaketraceError
+from faketrace.inputs import name_of
+
+if TYPE_CHECKING:
+    from faketrace.results import ScanResult
+    from faketrace.scanner import Scanner
+
+MakeScanner: TypeAlias = Callable[[], "Scanner"]
+"""It must survive pickling, as a `partial` of `load_scanner` does."""
+
+
+def load_scanner(**options: Any) -> "Scanner":
+    """For a process of faketrace's own, where OpenCV's process-wide setting may be changed."""
+    import cv2
+
+    from faketrace.scanner import Scanner
+
+    cv2.setNumThreads(1)  # its pictures are small, and the scanner's threads fill the cores
+    return Scanner(**options)
+
+
+def failure(blank: "ScanResult", path: str, cause: str) -> "ScanResult":
+    return blank.model_copy(update={"path": name_of(path), "error": cause})
+
+
+class Worker:
+    """Sends its scanner's blank result; then, for each path, frame counts and the result."""
+
+    def __init__(self, make_scanner: MakeScanner) -> None:
+        # A fork would inherit locks that other threads hold.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(make_scanner, theirs), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def stop(self) -> int | None:
+        """Returns the exit code."""
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+        return self._process.exitcode
+
+
+def _serve(make_scanner: MakeScanner, pipe: "Connection[Any, Any]") -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        try:
+            scanner = make_scanner()
+        except FaketraceError as error:
+            pipe.send(error)
+            return
+        pipe.send(scanner.blank)
+        while True:
+            path = pipe.recv()
+            try:
+                result = scanner.scan(path, lambda *frames: frames[1] > 1 and pipe.send(frames))
+            except Exception as error:  # a fault of faketrace's own costs one row too
+                result = failure(scanner.blank, path, f"faketrace failed on this file: {error!r}")
+            pipe.send(result)
+
+
+def _follow_parent() -> None:
+    """A worker that hangs would outlive a killed run."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,91 @@
+"""A decoded still, turned upright and converted to sRGB only where it is looked at."""
+
+import io
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms
+
+from faketrace.arrays import Pixels
+
+_UPRIGHT = {
+    2: (Image.Transpose.FLIP_LEFT_RIGHT, True, False),
+    3: (Image.Transpose.ROTATE_180, True, True),
+    4: (Image.Transpose.FLIP_TOP_BOTTOM, False, True),
+    5: (Image.Transpose.TRANSPOSE, False, False),
+    6: (Image.Transpose.ROTATE_270, True, False),
+    7: (Image.Transpose.TRANSVERSE, True, True),
+    8: (Image.Transpose.ROTATE_90, False, True),
+}
+"""By EXIF orientation: the turn, and whether the upright x and y run backwards in the file."""
+_LYING = (5, 6, 7, 8)
+_BAND_PIXELS = 1_000_000  # Pillow hands pixels over in two copies, so they go a band at a time
+
+
+class Photo:
+    """Stands for an array of upright 8-bit sRGB pixels, with transparency laid over white."""
+
+    def __init__(self, image: Image.Image) -> None:
+        image.load()
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        self._turn, *self._backwards = _UPRIGHT.get(orientation or 1, (None, False, False))
+        self._is_lying = orientation in _LYING
+        self._image = _opaque(image)
+        profile = image.info.get("icc_profile")
+        self._to_srgb = _transform(profile, self._image.mode) if profile else None
+        height, width = image.size if self._is_lying else image.size[::-1]
+        self.shape = (height, width, 3)
+
+    def region(self, x0: int, y0: int, x1: int, y1: int, shrink: int = 1) -> Pixels:
+        """Each pixel is the mean of a square of side `shrink`, which must divide the sides."""
+        pixels = np.empty(((y1 - y0) // shrink, (x1 - x0) // shrink, 3), np.uint8)
+        rows = max(1, _BAND_PIXELS // pixels.shape[1])
+        for row in range(0, len(pixels), rows):
+            top = y0 + row * shrink
+            band = self._image.reduce(
+                shrink, self._stored(x0, top, x1, min(top + rows * shrink, y1))
+            )
+            band = band if self._turn is None else band.transpose(self._turn)
+            band = self._to_srgb.apply(band) if self._to_srgb else band
+            pixels[row : row + rows] = band if band.mode == "RGB" else band.convert("RGB")
+        return pixels
+
+    def _stored(self, x0: int, y0: int, x1: int, y1: int) -> tuple[int, int, int, int]:
+        height, width, _ = self.shape
+        x0, x1 = (width - x1, width - x0) if self._backwards[0] else (x0, x1)
+        y0, y1 = (height - y1, height - y0) if self._backwards[1] else (y0, y1)
+        return (y0, x0, y1, x1) if self._is_lying else (x0, y0, x1, y1)
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """In RGB, CMYK or L, the modes that colour profiles describe."""
+    if image.mode.startswith("I"):
+        return _grey_to_8_bits(image)
+    mode = "L" if image.mode in ("1", "L", "LA") else "CMYK" if image.mode == "CMYK" else "RGB"
+    if not image.has_transparency_data:
+        return image if image.mode == mode else image.convert(mode)
+    layer = image if image.mode in ("LA", "RGBA") else image.convert("RGBA")
+    paper = Image.new(mode, image.size, "white")
+    paper.paste(layer, mask=layer)
+    return paper
+
+
+def _grey_to_8_bits(image: Image.Image) -> Image.Image:
+    """`convert` would clip 16-bit values to white."""
+    deep = np.asarray(image)
+    grey = (deep.clip(0, 65535) / np.float32(257)).round().astype(np.uint8)
+    if "transparency" in image.info:
+        grey[deep == image.info["transparency"]] = 255
+    return Image.fromarray(grey)
+
+
+@lru_cache(maxsize=8)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    # Viewers show the plain values when a profile is broken or for another colour model.
+    with suppress(ImageCms.PyCMSError):
+        # From sRGB to sRGB would only cost time and add rounding.
+        if not ImageCms.getProfileDescription(io.BytesIO(profile)).startswith("sRGB"):
+            srgb = ImageCms.createProfile("sRGB")
+            return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
+    return None
