@@ -67,7 +67,8 @@ def loop_clip(source: Path, path: Path, times: int) -> None:
         for turn in range(times):
             with av.open(str(source)) as clip:
                 own = clip.streams.video[0]
-                stream = looped.streams[0] if turn else looped.add_stream_from_template(own)
+                if not turn:
+                    stream = looped.add_stream_from_template(own)
                 for packet in clip.demux(own):
                     if packet.pts is not None and packet.dts is not None:
                         shift = turn * (own.duration or 0)

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, settings
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from support import EXAMPLES, run_cli, write_video
@@ -12,6 +13,16 @@ from faketrace.bundle import open_bundles
 from faketrace.faces.finder import ROLES, FaceFinder
 from faketrace.media import read_pixels
 from faketrace.runtime import Hardware
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -16,6 +17,7 @@ from faketrace.media import open_media
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
+FAKETRACE = (sys.executable, "-m", "faketrace")
 SHARED = ROOT.parent / "shared" / "data"
 
 needs_shared = pytest.mark.skipif(
@@ -67,8 +69,15 @@ def quadrants(height=48, width=64):
 
 
 def run_cli(*arguments, **options):
-    command = [sys.executable, "-m", "faketrace", *map(str, arguments)]
+    command = [*FAKETRACE, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def wait_until(is_done, limit_s=60):
+    deadline = time.monotonic() + limit_s
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class Server(NamedTuple):
@@ -79,8 +88,8 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving(*arguments, **options):
-    command = [sys.executable, "-m", "faketrace", "serve", "--port", "0", *map(str, arguments)]
+def serving(*arguments, under=(), **options):
+    command = [*under, *FAKETRACE, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             link = process.stdout.readline().strip()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import EXAMPLES, run_cli
+from support import EXAMPLES, FAKETRACE, run_cli
 
 PHOTO = EXAMPLES / "astronaut.png"
 
@@ -87,7 +87,7 @@ def test_an_interruption_exits_130_and_keeps_finished_rows(tmp_path):
     for number in range(500):
         (tmp_path / f"{number}.jpg").symlink_to(PHOTO)
     with subprocess.Popen(
-        [sys.executable, "-m", "faketrace", "scan", tmp_path, "--format", "json"],
+        [*FAKETRACE, "scan", tmp_path, "--format", "json"],
         stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
@@ -96,6 +96,44 @@ def test_an_interruption_exits_130_and_keeps_finished_rows(tmp_path):
         rows = json.loads(begun + process.stdout.read())
     assert process.returncode == 130
     assert 0 < len(rows) < 500
+
+
+@pytest.mark.parametrize("command", [["scan", EXAMPLES], ["scan", PHOTO], ["trace", PHOTO]])
+def test_a_closed_pipe_is_quiet(command):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*FAKETRACE, *command], **pipes) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits")
+def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
+    import resource
+
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+
+    out, report = tmp_path / "out.jsonl", tmp_path / "report.html"
+    report.write_text("the last report")
+    done = run_cli("scan", EXAMPLES, "--output", out, "--report", report, preexec_fn=fill)
+    assert (done.returncode, done.stderr.count("\n"), "too large" in done.stderr) == (1, 1, True)
+    assert report.read_text() == "the last report"
+    whole = out.read_text().count("\n")
+    assert f"{whole} of 4 files already" in run_cli("scan", EXAMPLES, "--output", out).stderr
+    assert {path.name for path in tmp_path.glob("*.*l")} == {out.name, report.name}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on memory")
+def test_a_picture_past_the_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    (tmp_path / "huge.pgm").write_bytes(b"P5 60000 60000 255 " + bytes(100))
+    done = run_cli("scan", tmp_path / "huge.pgm", preexec_fn=cap)
+    assert (done.returncode, "limit of 260 megapixels" in done.stdout) == (1, True)
 
 
 def run_without(modules, *arguments):

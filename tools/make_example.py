@@ -17,7 +17,7 @@ from faketrace.lab.editors.parts import plan_edit
 from faketrace.media import read_pixels
 from faketrace.runtime import Hardware
 from faketrace.tracing.framing import frame
-from faketrace.tracing.vocabulary import Edit
+from faketrace.vocabulary import Edit
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CHAIN = [Edit("stylemap", "mouth"), Edit("mesh", "nose"), Edit("diffusion", "eyebrows")]

@@ -12,7 +12,7 @@ from faketrace.calibration import Calibration
 from faketrace.errors import BundleError, explain
 from faketrace.files import replacing
 from faketrace.results import Frozen, ModelInfo
-from faketrace.tracing.vocabulary import Vocabulary
+from faketrace.vocabulary import Vocabulary
 
 Role: TypeAlias = Literal[
     "finder", "landmarks", "detector", "stylemap", "diffusion", "quality", "tracer"

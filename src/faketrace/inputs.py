@@ -1,6 +1,7 @@
 """What `Scanner` and `Tracer` both do with their arguments."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -22,6 +23,11 @@ def name_of(source: object) -> str | None:
     if not isinstance(source, str | os.PathLike):
         return None
     return os.fsencode(source).decode(errors="backslashreplace")
+
+
+def hush_pillow() -> None:
+    """It warns of every odd EXIF tag, without naming the file."""
+    warnings.filterwarnings("ignore", module="PIL")
 
 
 def cause_of(error: Exception) -> str:

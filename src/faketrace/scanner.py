@@ -81,7 +81,8 @@ class Scanner:
         """
         thorough = thorough or self.blank.options.thorough
         options = self.blank.options.model_copy(update={"thorough": thorough})
-        result = partial(ScanResult, **dict(self.blank, path=name_of(source), options=options))
+        blank = self.blank.model_copy(update={"path": name_of(source), "options": options})
+        result = partial(ScanResult, **dict(blank))
         try:
             with open_media(source, self._hardware.cores) as media:
                 result = partial(result, sha256=media.sha256, kind=media.kind)

@@ -3,7 +3,7 @@ import pytest
 from faketrace.lab.chains.protocols import paper_orders
 from faketrace.lab.chains.records import Step
 from faketrace.lab.evaluation.sequences import ada_acc, ceilings, fixed_acc, is_right, strict_match
-from faketrace.tracing.vocabulary import Edit
+from faketrace.vocabulary import Edit
 
 PARTS = ["eyes", "eyebrows", "nose", "mouth"]
 

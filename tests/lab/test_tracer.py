@@ -22,7 +22,7 @@ from faketrace.lab.training.loop import learning_rate, train
 from faketrace.lab.training.roles import build_objective
 from faketrace.media import read_pixels
 from faketrace.runtime import Hardware, Network
-from faketrace.tracing.vocabulary import SOS
+from faketrace.vocabulary import SOS
 
 COMPARISON = runpy.run_path(ROOT / "tools" / "compare_tracers.py")
 

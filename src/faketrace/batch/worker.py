@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from faketrace.errors import FaketraceError
-from faketrace.inputs import name_of
+from faketrace.inputs import hush_pillow, name_of
 
 if TYPE_CHECKING:
     from faketrace.results import ScanResult
@@ -21,12 +21,13 @@ MakeScanner: TypeAlias = Callable[[], "Scanner"]
 
 
 def load_scanner(**options: Any) -> "Scanner":
-    """For a process of faketrace's own, where OpenCV's process-wide setting may be changed."""
+    """For a process of faketrace's own, where process-wide settings may be changed."""
     import cv2
 
     from faketrace.scanner import Scanner
 
     cv2.setNumThreads(1)  # its pictures are small, and the scanner's threads fill the cores
+    hush_pillow()
     return Scanner(**options)
 
 
@@ -56,6 +57,11 @@ class Worker:
 def _serve(make_scanner: MakeScanner, pipe: "Connection[Any, Any]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_follow_parent, daemon=True).start()
+
+    def on_frame(done: int, expected: int) -> None:
+        if expected > 1:
+            pipe.send((done, expected))
+
     with suppress(EOFError, ConnectionError):
         try:
             scanner = make_scanner()
@@ -66,7 +72,7 @@ def _serve(make_scanner: MakeScanner, pipe: "Connection[Any, Any]") -> None:
         while True:
             path = pipe.recv()
             try:
-                result = scanner.scan(path, lambda *frames: frames[1] > 1 and pipe.send(frames))
+                result = scanner.scan(path, on_frame)
             except Exception as error:  # a fault of faketrace's own costs one row too
                 result = failure(scanner.blank, path, f"faketrace failed on this file: {error!r}")
             pipe.send(result)

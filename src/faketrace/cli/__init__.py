@@ -9,6 +9,7 @@ from faketrace import __version__
 from faketrace.cli import cluster, data, evaluate, models, scan, serve, trace
 from faketrace.cli.terminal import tell
 from faketrace.errors import FaketraceError
+from faketrace.inputs import hush_pillow
 
 _EXTRAS = {
     "ai_edge_litert": "teachers",
@@ -62,6 +63,7 @@ def _root(
 
 
 def main() -> None:
+    hush_pillow()
     try:
         app(prog_name="faketrace")
     except FaketraceError as error:

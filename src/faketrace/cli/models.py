@@ -58,7 +58,7 @@ def train(
         settings, opened, run, command=command, weights=weights, processes=processes, device=device
     ):
         losses = "  ".join(f"{k} {value:.4f}" for k, value in (done.losses | done.measures).items())
-        pace = f"{done.pictures_per_s:.0f} pictures/s"
+        pace = f"{done.pictures_per_s:.0f} pictures/s, {done.loading_share:.0%} loading"
         print(f"step {done.step}/{settings.schedule.steps}  {losses}  {pace}", file=sys.stderr)
 
 

@@ -52,7 +52,8 @@ def scan(
         raise typer.BadParameter("name a photo, a video or a folder", param_hint="PATH")
     listing = find_media([*(paths or ()), *options.listed(files_from)])
     files, format = listing.files, format or Format.of(output)
-    _check(output, report, [*files, *filter(None, [trust, files_from and files_from.name])])
+    others = [trust, Path(files_from.name) if files_from else None]
+    _check(output, report, [*files, *filter(None, others)])
     tally, pending = Tally(keeps_results=bool(report)), files
     # A pipe or a device can be neither locked nor read back.
     is_file = output is not None and (output.is_file() or not output.exists())

@@ -16,10 +16,14 @@ from faketrace.runtime import Hardware
 from faketrace.tracing.calibration import Gate, TraceCalibration, logit
 from faketrace.tracing.ordering import distinct_chains, step_probability
 from faketrace.tracing.reading import NotAssessed, Reader, Reading
-from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit, Vocabulary
+from faketrace.vocabulary import KNOWN, OTHER, UNEDITED, Edit, Vocabulary
 
-_ALLOWED = {UNEDITED: 0.01, OTHER: 0.06}
-"""The share of each kind of face that may come back with a chain."""
+_ALLOWED = {UNEDITED: 0.01, OTHER: 0.04}
+"""The share of each kind of face that may come back with a chain, in all and in each large set."""
+_LARGE_SET = 100
+_SPARED = 0.03
+"""The share of known chains that is given up in any case: tools that were never seen score
+between them and the tools that were."""
 _CLEARED, _DISOWNED = 0.06, 0.05
 """The shares of known chains that may pass for unedited, and for another tool's work."""
 
@@ -55,11 +59,12 @@ def _fit(found: list[tuple[Case, Reading]], vocabulary: Vocabulary) -> Gate:
     unedited = np.array([reading.unedited_probability for _, reading in found])
     if not {UNEDITED, KNOWN} <= set(kinds):
         raise DataError("calibrating a tracer needs both edited chains and unedited faces in val")
-    cuts = [
-        np.quantile(logits[kinds == kind], 1 - allowed, method="higher")
-        for kind, allowed in _ALLOWED.items()
-        if kind in kinds
-    ]
+    cuts = [np.quantile(logits[kinds == KNOWN], _SPARED, method="lower") - 1e-3]
+    sets = np.array([case.sets[0] for case, _ in found])
+    for kind in _ALLOWED.keys() & set(kinds):
+        own = [(kinds == kind) & (sets == name) for name in set(sets)]
+        for chosen in (kinds == kind, *(mask for mask in own if mask.sum() >= _LARGE_SET)):
+            cuts.append(np.quantile(logits[chosen], 1 - _ALLOWED[kind], method="higher"))
     threshold = float(max(0, *cuts))
     traced = logits > threshold
 

@@ -15,7 +15,7 @@ from pydantic import (
 
 from faketrace.errors import DataError, explaining
 from faketrace.lab.data.tables import Table, read_toml
-from faketrace.tracing.vocabulary import PARTS, Vocabulary
+from faketrace.vocabulary import PARTS, Vocabulary
 
 BUILT_IN = Path(__file__).with_name("recipes")
 

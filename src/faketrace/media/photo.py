@@ -9,7 +9,8 @@ from PIL import ExifTags, Image, ImageCms
 
 from faketrace.arrays import Pixels
 
-_UPRIGHT = {
+_UPRIGHT: dict[int, tuple[Image.Transpose | None, bool, bool]] = {
+    1: (None, False, False),
     2: (Image.Transpose.FLIP_LEFT_RIGHT, True, False),
     3: (Image.Transpose.ROTATE_180, True, True),
     4: (Image.Transpose.FLIP_TOP_BOTTOM, False, True),
@@ -28,8 +29,8 @@ class Photo:
 
     def __init__(self, image: Image.Image) -> None:
         image.load()
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
-        self._turn, *self._backwards = _UPRIGHT.get(orientation or 1, (None, False, False))
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        self._turn, *self._backwards = _UPRIGHT.get(orientation, _UPRIGHT[1])
         self._is_lying = orientation in _LYING
         self._image = _opaque(image)
         profile = image.info.get("icc_profile")
@@ -48,7 +49,9 @@ class Photo:
             )
             band = band if self._turn is None else band.transpose(self._turn)
             band = self._to_srgb.apply(band) if self._to_srgb else band
-            pixels[row : row + rows] = band if band.mode == "RGB" else band.convert("RGB")
+            pixels[row : row + rows] = np.asarray(
+                band if band.mode == "RGB" else band.convert("RGB")
+            )
         return pixels
 
     def _stored(self, x0: int, y0: int, x1: int, y1: int) -> tuple[int, int, int, int]:

@@ -7,7 +7,7 @@ from faketrace.results import Alternative, Outcome, TraceEdit, TraceStep, Verdic
 from faketrace.tracing.calibration import Gate
 from faketrace.tracing.ordering import distinct_chains, known_before, step_probability
 from faketrace.tracing.reading import Reading
-from faketrace.tracing.vocabulary import Vocabulary
+from faketrace.vocabulary import Vocabulary
 
 _MAX_ALTERNATIVES = 3
 _MIN_ALTERNATIVE = 0.01

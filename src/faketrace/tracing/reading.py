@@ -18,7 +18,7 @@ from faketrace.runtime import Hardware, Network
 from faketrace.tracing.alignment import Aligner
 from faketrace.tracing.changes import changed_parts
 from faketrace.tracing.framing import frame
-from faketrace.tracing.vocabulary import KNOWN, UNEDITED, Edit
+from faketrace.vocabulary import KNOWN, UNEDITED, Edit
 
 _MAX_REFERENCE_FACES = 30
 

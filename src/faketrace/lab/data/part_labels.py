@@ -7,7 +7,7 @@ from faketrace.arrays import Floats, Pixels
 from faketrace.lab.data.batches import Batch
 from faketrace.lab.data.sequence_slice import Slice
 from faketrace.lab.networks.modelship.part_reader import NEIGHBOURS, REDRAW_CLASSES
-from faketrace.tracing.vocabulary import PARTS, Vocabulary
+from faketrace.vocabulary import PARTS, Vocabulary
 
 
 def label_parts(found: Slice, vocabulary: Vocabulary, cells: int) -> Batch:

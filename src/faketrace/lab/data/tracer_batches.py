@@ -19,7 +19,7 @@ from faketrace.lab.data.sequence_slice import Slice, draw_stages, read_slice
 from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.networks.modelship.cnns import STRIDES
 from faketrace.lab.recipe import TracerRecipe
-from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit
+from faketrace.vocabulary import KNOWN, OTHER, UNEDITED, Edit
 
 _FROM_STORE = 0.4  # of the unedited faces and of the other tools' fakes, if there is a store
 

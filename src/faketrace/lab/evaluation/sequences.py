@@ -6,7 +6,7 @@ from itertools import permutations, zip_longest
 from typing import TypeAlias
 
 from faketrace.lab.chains.records import Step
-from faketrace.tracing.vocabulary import Edit
+from faketrace.vocabulary import Edit
 
 Order: TypeAlias = tuple[str, ...]
 Pairs: TypeAlias = Iterable[tuple[Order, Order]]

@@ -19,7 +19,7 @@ from faketrace.results import Frozen, ModelInfo, Outcome
 from faketrace.runtime import Hardware
 from faketrace.tracer import Tracer
 from faketrace.tracing.reading import NotAssessed, Reader
-from faketrace.tracing.vocabulary import Edit
+from faketrace.vocabulary import Edit
 
 _Answer = TypeVar("_Answer")
 

@@ -8,7 +8,7 @@ from faketrace.errors import DataError
 from faketrace.lab.data.chain_store import ChainStore
 from faketrace.lab.data.store import Store
 from faketrace.lab.recipe import RECIPE, Recipe
-from faketrace.tracing.vocabulary import MAX_EDITORS, MAX_STEPS
+from faketrace.vocabulary import MAX_EDITORS, MAX_STEPS
 
 
 def adapt(

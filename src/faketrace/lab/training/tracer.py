@@ -14,7 +14,7 @@ from faketrace.lab.networks.modelship.part_reader import (
 from faketrace.lab.networks.modelship.tracer import TracerNetwork
 from faketrace.lab.recipe import TracerRecipe
 from faketrace.lab.training.objective import Objective
-from faketrace.tracing.vocabulary import OTHER
+from faketrace.vocabulary import OTHER
 
 _CLASSES = [EDITOR_CLASSES, REDRAW_CLASSES]
 _EDITED_CELL_WEIGHT = 5.0

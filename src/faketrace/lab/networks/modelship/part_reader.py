@@ -5,7 +5,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from faketrace.results import Part
-from faketrace.tracing.vocabulary import MAX_EDITORS
+from faketrace.vocabulary import MAX_EDITORS
 
 EDITOR_CLASSES = MAX_EDITORS + 1
 """None, and each editor."""

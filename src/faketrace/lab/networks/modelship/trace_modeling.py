@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from faketrace.lab.networks.modelship.self_spatial_extraction import AttentionBlock, FeedForward
-from faketrace.tracing.vocabulary import TOKENS
+from faketrace.vocabulary import TOKENS
 
 _SPREAD = 4.0  # the paper's lambda
 _FLOOR = 1e-4  # an identical pair differs nowhere, and log M must stay finite

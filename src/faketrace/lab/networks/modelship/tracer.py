@@ -24,7 +24,7 @@ from faketrace.lab.networks.modelship.self_spatial_extraction import (
 )
 from faketrace.lab.networks.modelship.trace_modeling import Classifier, Decoder, SpatialTraceMap
 from faketrace.lab.recipe import TracerRecipe
-from faketrace.tracing.vocabulary import EOS, NM, PARTS, SOS, TOKENS, Edit
+from faketrace.vocabulary import EOS, NM, PARTS, SOS, TOKENS, Edit
 
 _BEAMS = 16
 _NEVER = -1e4

@@ -1,0 +1,57 @@
+import os
+import shutil
+import subprocess
+
+import psutil
+import pytest
+from pyarrow import parquet
+from support import EXAMPLES, FAKETRACE, SHARED, run_cli, wait_until
+
+from faketrace import ScanResult
+from faketrace.batch import storage
+from faketrace.batch.parquet import table_of
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_scan(tmp_path, clip):
+    folder, parts = shutil.copytree(EXAMPLES, tmp_path / "in"), tmp_path / "parts"
+    shutil.copy(clip, folder)
+    (folder / "broken.jpg").write_text("no photo")
+    for number in range(120):
+        os.link(folder / "grace_hopper.jpg", folder / f"{number}.jpg")
+    command = [*FAKETRACE, "cluster", "in", "--output", "parts", "--workers", "2"]
+    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        wait_until(lambda: any(parts.glob("part-*")), 120)
+        scanners = [p for p in run.children(True) if "spawn_main" in " ".join(p.cmdline())]
+        scanners[0].parent().kill()
+        assert len([*parts.glob("part-*")]) < 8
+        assert "126 scanned" in run.communicate(timeout=180)[1]
+    local = run_cli("scan", "in", "--format", "jsonl", cwd=tmp_path)
+    assert (run.returncode, local.returncode) == (1, 1)
+    assert "".join(part.read_text() for part in sorted(parts.glob("part-*"))) == local.stdout
+    again = run_cli(*command[3:], cwd=tmp_path)
+    assert (again.returncode, "is not empty" in again.stderr) == (2, True)
+
+
+def test_parquet_holds_results_whole(tmp_path, scanner, clip):
+    results = [*scanner.scan_all([EXAMPLES, clip, "missing.jpg", SHARED / "formats" / "c2pa"])]
+    parquet.write_table(table_of(results), tmp_path / "part.parquet")
+    table = parquet.read_table(tmp_path / "part.parquet")
+    assert [*map(ScanResult.model_validate, table.to_pylist(maps_as_pydicts="strict"))] == results
+    assert table_of([]).schema == table_of(results).schema
+
+
+def test_files_are_listed_read_and_written_by_uri(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("sub/100% #1?.jpg", "notes.txt"):
+        (tmp_path / name).write_text(name)
+    uri = f"file://{tmp_path}"
+    listing = storage.list_media([uri])
+    assert (listing.files, listing.skipped.total()) == ([f"{uri}/sub/100% #1?.jpg"], 1)
+    with storage.on_disk(listing.files[0]) as path:
+        shutil.copy(path, tmp_path / "copy")
+    assert (tmp_path / "copy").read_text() == "sub/100% #1?.jpg"
+    with pytest.raises(FileNotFoundError), storage.on_disk(f"{uri}/missing.jpg"):
+        pass
+    storage.claim_folder(f"{uri}/out")
+    storage.write_whole(f"{uri}/out/part", b"rows")
+    assert (tmp_path / "out" / "part").read_bytes() == b"rows"

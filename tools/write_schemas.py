@@ -1,0 +1,14 @@
+"""Write the results' JSON Schemas into the package. Run it after a change to `results.py`."""
+
+import json
+from pathlib import Path
+
+from faketrace.results import ScanResult, TraceResult
+
+FOLDER = Path(__file__).parents[1] / "src" / "faketrace" / "schemas"
+
+if __name__ == "__main__":
+    for name, kind in (("scan", ScanResult), ("trace", TraceResult)):
+        dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+        schema = dialect | kind.model_json_schema(mode="serialization")
+        (FOLDER / f"{name}.schema.json").write_text(json.dumps(schema, indent=2) + "\n")
