@@ -16,7 +16,7 @@ Box: TypeAlias = tuple[int, int, int, int]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)  # a run uses few of them
 
 
 class Region(Frozen):

@@ -21,7 +21,8 @@ from faketrace.runtime import Hardware, Network
 
 MIN_DETAIL_PX = 38
 """A face with a lower effective resolution, measured on the detector's crop, is not assessed."""
-_CLEAR_RATIO = 0.5
+_CLEAR_RATIO, _CLEAR_FRAME_RATIO = 0.5, 3
+"""The likelihood ratios under which the mirror image is spared. A track has its other frames."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,11 +78,12 @@ class Detector:
             return None
         return Cutting(*_upright(pixels, window, face, self._card.side_px), face, detail_px)
 
-    def read(self, cutting: Cutting, thorough: bool = False) -> Reading:
+    def read(self, cutting: Cutting, is_frame: bool = False) -> Reading:
         """The mean reading of the face and its mirror image."""
         crop, window, face, detail_px = cutting
         views = [self._network([crop])]
-        if thorough or not self._is_clear(float(views[0][0][0]), detail_px):
+        clear_ratio = _CLEAR_FRAME_RATIO if is_frame else _CLEAR_RATIO
+        if not self._is_under(clear_ratio, float(views[0][0][0]), detail_px):
             views.append(self._network([crop[:, ::-1]]))
         logits, scores, found = map(np.concatenate, zip(*views, strict=True))
         found[1:, :, ::2] = 1 - found[1:, :, ::2]
@@ -94,8 +96,8 @@ class Detector:
             score_parts(placed, scores, outlines),
         )
 
-    def _is_clear(self, raw_score: float, detail_px: float) -> bool:
+    def _is_under(self, ratio: float, raw_score: float, detail_px: float) -> bool:
         if self._calibration is None:
             return False
         band = self._calibration.bands[self._calibration.band_index(detail_px)]
-        return raw_score < band.raw_score(_CLEAR_RATIO)
+        return raw_score < band.raw_score(ratio)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -65,8 +66,10 @@ class Examiner:
         calibration: Calibration | None = None,
     ) -> None:
         self._cores = hardware.cores
-        self._finder = FaceFinder(bundles, hardware)
-        self._detector = Detector(bundles["detector"], hardware.single, calibration)
+        with ThreadPoolExecutor(1) as pool:  # loading takes longer than a photo does
+            finder = pool.submit(FaceFinder, bundles, hardware)
+            self._detector = Detector(bundles["detector"], hardware.single, calibration)
+        self._finder = finder.result()
         self.provider = self._detector.provider
 
     def examine(
@@ -90,7 +93,7 @@ class Examiner:
                     on_frame(len(times_s), expected)
 
         def read(find: _Find) -> tuple[int, Sighting]:
-            reading = self._detector.read(find.cutting, thorough) if find.cutting else None
+            reading = self._detector.read(find.cutting, is_video) if find.cutting else None
             return find.track, Sighting(find.time_s, find.box, reading)
 
         tracks: dict[int, Track] = defaultdict(list)

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def passages(times_s: Floats, raw: Floats, band: Band) -> list[Passage]:
             break
         span = raw[first : last + 1]
         # The median keeps one blurred or half-covered frame from carrying a passage.
-        level = float(min(span.mean(), np.median(span)))
+        level = float(min(span.mean(), median(span.tolist())))
         found.append(
             Passage(first, last, level, level - band.handicap(chances(len(raw), len(span))))
         )

@@ -1,6 +1,7 @@
 """A face's effective resolution: how many pixels would hold the detail that it really has."""
 
 from functools import cache
+from statistics import median
 
 import cv2
 import numpy as np
@@ -45,8 +46,9 @@ def _rings(side: int) -> NDArray[np.intp]:
 def _blockiness(grey: Pixels) -> float:
     """The factor of detail lost to JPEG blocks or pixelation, from how their edges stand out."""
     ratios = []
-    for lines in (grey, grey.T):
-        steps = cv2.absdiff(lines[1:], lines[:-1]).mean(axis=1)
-        runs = steps[: len(steps) // _BLOCK_PX * _BLOCK_PX].reshape(-1, _BLOCK_PX) + 0.5
-        ratios.append(np.median(runs.max(axis=1) / np.median(runs, axis=1)))
+    for axis, pair in ((1, (grey[1:], grey[:-1])), (0, (grey[:, 1:], grey[:, :-1]))):
+        steps = cv2.reduce(cv2.absdiff(*pair), axis, cv2.REDUCE_AVG, dtype=cv2.CV_64F).ravel()
+        runs = np.sort(steps[: len(steps) // _BLOCK_PX * _BLOCK_PX].reshape(-1, _BLOCK_PX)) + 0.5
+        middles = runs[:, _BLOCK_PX // 2 - 1 : _BLOCK_PX // 2 + 1].mean(axis=1)
+        ratios.append(median((runs[:, -1] / middles).tolist()))
     return float(np.clip(min(ratios) / _NATURAL_BLOCKINESS, 1, None) ** _BLOCK_HARM)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
+from statistics import median
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class Judge:
         scored = [sighting for sighting in track if sighting.reading]
         readings = [sighting.reading for sighting in track if sighting.reading]
         raw = np.array([reading.raw_score for reading in readings])
-        detail_px = float(np.median([reading.detail_px for reading in readings]))
+        detail_px = median(reading.detail_px for reading in readings)
         index = self._calibration.band_index(detail_px)
         band, threshold = self._calibration.bands[index], self._thresholds[index]
         handicap, suspicion = band.handicap(rivals), min(band.raw_score(_SUSPECT_RATIO), threshold)
@@ -174,7 +175,7 @@ def _overall(
         )
     if "inconclusive" in verdicts:
         return "inconclusive", faces[verdicts.index("inconclusive")].reason
-    sides = [float(np.median([s.side_px for s in track])) for track in examination.tracks]
+    sides = [median(s.side_px for s in track) for track in examination.tracks]
     if "no_evidence" not in verdicts:
         which = "the face" if len(faces) == 1 else "the largest face"
         return "not_assessed", f"{which} {_flaw(max(sides))}"
