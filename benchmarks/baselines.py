@@ -56,7 +56,7 @@ class Usual:
 
 def decode_clip(path: Path) -> int:
     with av.open(str(path)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         return sum(1 for _ in container.decode(video=0))
 
 

@@ -56,7 +56,8 @@ def write_clip(path: Path, sources: list[str], width: int, height: int, seconds:
     """x264's usual structure: B-frames, and up to 250 frames between key frames."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", RATE, {"crf": "20", "preset": "veryfast"})
-        stream.width, stream.height, stream.thread_type = width, height, "FRAME"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.thread_type = width, height, "FRAME"
         for pixels in islice(footage(sources, width, height), seconds * RATE):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

@@ -34,12 +34,13 @@ def write_video(
     first = next(pictures)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate)
-        stream.height, stream.width = first.shape[:2]
-        stream.pix_fmt = "yuv420p"
+        encoder = stream.codec_context
+        encoder.height, encoder.width = first.shape[:2]
+        encoder.pix_fmt = "yuv420p"
         if codec == "libx264":
-            stream.options = {"crf": "16", "preset": "ultrafast"}
+            encoder.options = {"crf": "16", "preset": "ultrafast"}
         if times_s is not None:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         if prepare:
             prepare(container, stream)
         for index, picture in enumerate([first, *pictures]):

@@ -74,7 +74,8 @@ def _cuts(sets: Iterable[Sequence[float]], rate: float) -> list[float]:
 def _alarming(sets: Iterable[Sequence[float]], rate: float) -> Iterator[float]:
     """A set too small to show that a rate is kept can still show that it is not.
 
-    These cuts leave no set with more false alarms than chance explains.
+    These cuts leave no set with more false alarms than chance explains. One that a face or
+    two decide lies clear of them.
     """
     for scores in sets:
         count = len(scores)
@@ -82,7 +83,7 @@ def _alarming(sets: Iterable[Sequence[float]], rate: float) -> Iterator[float]:
         for allowed, score in enumerate(sorted(scores, reverse=True)):
             at_most += exactly
             if at_most >= _CONFIDENCE:
-                yield score + _JITTER
+                yield score + _JITTER * (allowed < _MIN_EXCEEDING)
                 break
             exactly *= (count - allowed) / (allowed + 1) * rate / (1 - rate)
 

@@ -90,7 +90,7 @@ def test_a_hard_source_keeps_to_the_rate_though_no_band_has_much_of_it():
     assert Calibration(bands=bands).thresholds(0.01) == [4, 4]
 
 
-@pytest.mark.parametrize(("calm", "threshold"), [(1, 5), (50, 2)])
+@pytest.mark.parametrize(("calm", "threshold"), [(1, 5.2), (50, 2)])
 def test_a_small_source_counts_when_chance_cannot_explain_its_false_alarms(calm, threshold):
     authentic = BAND.authentic | {"new": [0.0] * calm + [5.0]}
     calibration = Calibration(bands=[BAND.model_copy(update={"authentic": authentic})])

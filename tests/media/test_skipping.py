@@ -19,7 +19,7 @@ def pan(astronaut):
 
 def encode(path, frames, codec="libx264", settings=X264):
     def prepare(container, stream):
-        stream.options = settings
+        stream.codec_context.options = settings
 
     return write_video(path, frames, rate=30, codec=codec, prepare=prepare)
 

@@ -83,13 +83,14 @@ def write_planes(path, size, yuv, pixel_format="yuv420p", **tags):
     """One frame of a single YUV colour, with no conversion on the way in."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("ffv1", rate=1)
-        (stream.width, stream.height), stream.pix_fmt = size, pixel_format
+        encoder = stream.codec_context
+        (encoder.width, encoder.height), encoder.pix_fmt = size, pixel_format
         frame = av.VideoFrame(*size, pixel_format)
         kind = np.dtype(np.uint16 if "10" in pixel_format else np.uint8)
         for plane, value in zip(frame.planes, yuv, strict=True):
             plane.update(np.full(plane.buffer_size // kind.itemsize, value, kind))
         for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
+            setattr(encoder, name, value)
             setattr(frame, name, value)
         container.mux([*stream.encode(frame), *stream.encode()])
     return read_pixels(path)[0, 0].tolist()
@@ -122,7 +123,8 @@ def test_cover_art_is_not_a_video(tmp_path):
     with av.open(str(tmp_path / "song.mp4"), "w") as container:
         audio = container.add_stream("aac", rate=8000, layout="mono")
         art = container.add_stream("mjpeg")
-        art.width, art.height, art.pix_fmt = 64, 48, "yuvj420p"
+        encoder = art.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = 64, 48, "yuvj420p"
         art.disposition = Disposition.attached_pic.value
         packet = av.Packet(cover.getvalue())
         packet.stream, packet.pts, packet.dts = art, 0, 0
@@ -150,7 +152,8 @@ def test_latin_1_tags_and_a_colon_in_the_name(tmp_path):
 
     data = write_video(tmp_path / "a.avi", noise(3), prepare=prepare).read_bytes()
     (tmp_path / "take:1.avi").write_bytes(data.replace(b"cafX", b"caf\xe9"))
-    assert len(read(tmp_path / "take:1.avi")[1]) == 3
+    media, frames = read(tmp_path / "take:1.avi")
+    assert (media.metadata()["Video title"], len(frames)) == ("caf", 3)
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,8 @@ def scan(
     tally, pending = Tally(keeps_results=bool(report)), files
     # A pipe or a device can be neither locked nor read back.
     is_file = output is not None and (output.is_file() or not output.exists())
+    if output and is_file and output.is_symlink():
+        output = output.resolve()  # /dev/stdout would lead to the file that resuming replaces
     with ExitStack() as stack:
         if output and is_file:
             from faketrace.batch.resume import locking

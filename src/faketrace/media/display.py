@@ -1,9 +1,8 @@
 """Turning a decoded video frame into the picture that a player would show."""
 
-from fractions import Fraction
-
 import av
 import numpy as np
+from av.rational import AVRational
 from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
 
 from faketrace.arrays import Pixels
@@ -14,8 +13,8 @@ _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 
 class Display:
-    def __init__(self, pixel_aspect: Fraction | None) -> None:
-        self._pixel_aspect = pixel_aspect or Fraction(1)
+    def __init__(self, pixel_aspect: AVRational) -> None:
+        self._pixel_aspect = float(pixel_aspect or 1)
         self._reformatter = VideoReformatter()  # keeps its tables from frame to frame
 
     def pixels(self, frame: av.VideoFrame) -> Pixels:

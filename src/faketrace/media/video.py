@@ -1,5 +1,6 @@
 """Video, through PyAV."""
 
+import warnings
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,6 +9,7 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 from av.container import InputContainer
+from av.error import UnusedOptionWarning
 from av.stream import Disposition
 
 from faketrace.errors import MediaError
@@ -26,12 +28,15 @@ _MAX_THREADS = 4  # each holds frames of its own
 _SAME_S = 1e-6
 _ROUNDING_S = 0.0006  # results give times to the millisecond
 
+# Only MP4 and its kin know `export_xmp`, and the container is not known until it is open.
+warnings.filterwarnings("ignore", category=UnusedOptionWarning, module=__name__)
+
 
 class Video(Media):
     def __init__(self, file: BinaryIO, threads: int | None = None) -> None:
         self._file, self._threads = _Unnamed(file), min(threads or cores(), _MAX_THREADS)
         with self._open() as (container, stream):
-            self._tags = {key.lower(): tag for key, tag in container.metadata.items()}
+            self._tags = {_text(key).lower(): _text(tag) for key, tag in container.metadata.items()}
             self._timeline = self._read_timeline(container, stream)
             is_stamped = container.format.name.partition(",")[0] in _STAMPED
         self._can_skip = is_stamped and not self.damage and self._timeline.is_regular
@@ -68,7 +73,7 @@ class Video(Media):
         with self._open() as (container, stream), suppress(av.FFmpegError, OSError, IndexError):
             display = Display(stream.sample_aspect_ratio)
             for frame in decode_planned(container, stream, *self._timeline.plan(wanted)):
-                if not coming_s or frame.pts is None or frame.time > coming_s[0] + _SAME_S:
+                if not coming_s or frame.time is None or frame.time > coming_s[0] + _SAME_S:
                     return
                 if frame.time > coming_s[0] - _SAME_S:
                     time_s = coming_s.popleft() - float(times_s[0])
@@ -85,7 +90,7 @@ class Video(Media):
             for index, frame in enumerate(self._decode(container, stream)):
                 if first_s is None:
                     first_s = frame.time or 0.0
-                stated_s = -1.0 if frame.pts is None else frame.time - first_s
+                stated_s = -1.0 if frame.time is None else frame.time - first_s
                 # Raw streams have no timestamps, and those of joined recordings start again.
                 time_s = stated_s if stated_s > max(time_s, -1e-9) else time_s + step_s
                 self.covered_s = time_s + step_s
@@ -103,7 +108,6 @@ class Video(Media):
                 self._file,
                 "r",
                 container_options={"format_whitelist": _CONTAINERS, "export_xmp": "1"},
-                metadata_errors="ignore",
             )
         except (av.FFmpegError, OSError) as error:
             raise MediaError(
@@ -115,10 +119,10 @@ class Video(Media):
             ]
             if not streams:
                 raise MediaError("the file has no video stream")
-            if streams[0].codec_context is None:
+            if (codec := streams[0].codec_context) is None:
                 raise MediaError("the video's codec is not supported")
-            check_size(streams[0].width or 1, streams[0].height or 1)
-            streams[0].thread_type, streams[0].thread_count = "AUTO", self._threads
+            check_size(codec.width or 1, codec.height or 1)
+            codec.thread_type, codec.thread_count = "AUTO", self._threads
             try:
                 yield container, streams[0]
             except av.FFmpegError as error:
@@ -145,7 +149,7 @@ class Video(Media):
         try:
             for packet in container.demux():
                 if packet.size:
-                    if packet.is_corrupt and packet.stream.type == "video":
+                    if packet.is_corrupt and isinstance(packet.stream, av.VideoStream):
                         self.damage = self.damage or "part of the video is damaged or cut off"
                     yield packet
         except (av.FFmpegError, OSError, IndexError) as error:
@@ -179,6 +183,11 @@ class _Unnamed:
             return self._seek(offset, whence)
         except (OSError, ValueError, OverflowError):
             return -1  # a damaged index points anywhere; PyAV would print the exception
+
+
+def _text(tag: str) -> str:
+    """Without the bytes that are not UTF-8, which JSON cannot hold."""
+    return tag.encode(errors="ignore").decode()
 
 
 def _step_s(stream: av.VideoStream) -> float:

@@ -147,8 +147,8 @@ def read_gallery(
 def _cut(path: Path, finder: FaceFinder) -> tuple[Portrait, str]:
     """The largest face, and the hash of its pixels."""
     with open_media(path) as media:
-        pixels = next(media.frames()).pixels
-    if not (faces := finder.find(pixels, VIDEO_SIDE_PX)):
+        picture = next(media.frames()).picture
+    if not (faces := finder.find(picture, VIDEO_SIDE_PX)):
         raise MediaError("no face was found")
     face = faces[0]
     if boxes.long_side(face.box) < _MIN_FACE_PX:
@@ -157,11 +157,11 @@ def _cut(path: Path, finder: FaceFinder) -> tuple[Portrait, str]:
         raise MediaError("the face is turned away")
     if abs(np.degrees(mesh.roll(face.landmarks))) > _MAX_ROLL_DEGREES:
         raise MediaError("the face is tilted")
-    window = Window.inside(face.box, CONTEXT_SCALE, pixels.shape)
+    window = Window.inside(face.box, CONTEXT_SCALE, picture.shape)
     landmarks = window.from_picture(face.landmarks)
     if np.abs(landmarks[_PART_POINTS, :2] - 0.5).max() > 0.49:
         raise MediaError("part of the face is outside the picture")
-    crop = resize(window.view(pixels), SIDE_PX, SIDE_PX)
+    crop = resize(window.view(picture), SIDE_PX, SIDE_PX)
     return Portrait(crop, landmarks * SIDE_PX), hashlib.sha256(crop.tobytes()).hexdigest()
 
 

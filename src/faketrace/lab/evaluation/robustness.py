@@ -109,11 +109,12 @@ def encode_h264(frames: Iterable[Frame], crf: int) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", "matroska") as container:
         stream = container.add_stream("libx264", _RATE, {"crf": str(crf), "preset": "veryfast"})
-        stream.codec_context.time_base, stream.thread_count = Fraction(1, 1000), 1
+        codec = stream.codec_context
+        codec.time_base, codec.thread_count = Fraction(1, 1000), 1
         for index, frame in enumerate(frames):
             if not index:
-                stream.height, stream.width = (max(2, side & ~1) for side in frame.pixels.shape[:2])
-            even = np.ascontiguousarray(frame.pixels[: stream.height, : stream.width])
+                codec.height, codec.width = (max(2, side & ~1) for side in frame.pixels.shape[:2])
+            even = np.ascontiguousarray(frame.pixels[: codec.height, : codec.width])
             coded = av.VideoFrame.from_ndarray(even, format="rgb24")
             coded.pts, coded.time_base = round(frame.time_s * 1000), Fraction(1, 1000)
             container.mux(stream.encode(coded))
