@@ -67,7 +67,8 @@ def test_a_lossless_resave_of_a_jpeg(scanner, large, tmp_path, name, mode, optio
 def test_a_rotated_or_other_container(scanner, edited, tmp_path, name, degrees):
     def write(path, degrees):
         def prepare(container, stream):
-            stream.options, stream.pix_fmt = {"qp": "0", "preset": "ultrafast"}, "yuv444p"
+            encoder = stream.codec_context
+        encoder.options, encoder.pix_fmt = {"qp": "0", "preset": "ultrafast"}, "yuv444p"
             stream.set_display_rotation(degrees)
 
         frames = [np.rot90(edited[:256, i : i + 352], -degrees // 90) for i in range(0, 24, 4)]

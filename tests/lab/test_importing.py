@@ -197,7 +197,7 @@ def test_a_stopped_import_goes_on_to_the_same_store(manifest, finder, tmp_path, 
 
     def stopping(rest):
         asked.append(len(rest))
-        yield from rest
+        yield from rest[:12]
         if len(asked) == 1:
             raise KeyboardInterrupt
 
