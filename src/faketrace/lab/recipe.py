@@ -259,6 +259,8 @@ def read_recipe(name: str) -> Recipe:
         if str(base) not in built_in:
             raise DataError(f"{path}: extends must be one of {', '.join(built_in)}")
         settings = _merged(read_recipe(base).model_dump(), settings)
+    if "role" not in settings:
+        raise DataError(f"{path} needs a role, or a built-in recipe that it extends")
     with explaining(path):
         return RECIPE.validate_python(settings)
 

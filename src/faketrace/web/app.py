@@ -46,6 +46,8 @@ def create_app(settings: Settings, scanner: Scanner, tracer: Tracer) -> FastAPI:
         # FastAPI's own pages load their scripts from the web.
         docs_url=None,
         redoc_url=None,
+        # A machine that is set up for OpenTelemetry would export requests, the token among them.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         # For the schema; the guard is what checks the token.
         dependencies=[Depends(HTTPBearer(auto_error=False))],
     )
