@@ -8,7 +8,7 @@ from pathlib import Path
 
 from faketrace.bundle import open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
-from faketrace.detection.examiner import Examiner, OnFrame
+from faketrace.detection.examiner import Examiner, OnFrame, Watch
 from faketrace.detection.verdicts import Judge
 from faketrace.folders import find_media
 from faketrace.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
@@ -72,12 +72,18 @@ class Scanner:
         """What every result of this scanner starts from."""
 
     def scan(
-        self, source: Source, on_frame: OnFrame | None = None, *, thorough: bool = False
+        self,
+        source: Source,
+        on_frame: OnFrame | None = None,
+        *,
+        thorough: bool = False,
+        watch: Watch | None = None,
     ) -> ScanResult:
         """Scan a path, a file's bytes, a PIL image or an RGB uint8 array.
 
         Unreadable input gives a result with the status `error`; it does not raise.
         `thorough` analyses every frame of this input, whatever the scanner's setting.
+        `watch` is shown a video's analysed frames, which spares decoding them again.
         """
         thorough = thorough or self.blank.options.thorough
         options = self.blank.options.model_copy(update={"thorough": thorough})
@@ -86,7 +92,7 @@ class Scanner:
         try:
             with open_media(source, self._hardware.cores) as media:
                 result = partial(result, sha256=media.sha256, kind=media.kind)
-                examination = self._examiner.examine(media, thorough, on_frame)
+                examination = self._examiner.examine(media, thorough, on_frame, watch)
                 result = partial(result, provenance=self._provenance.read(media))
         except UNREADABLE as error:
             return result(error=cause_of(error))

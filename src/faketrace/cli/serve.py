@@ -62,6 +62,8 @@ def serve(
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise OptionError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
+    # asyncio sets this only on sockets of its own; without it each answer is held back for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if host not in _LOOPBACK:
         tell("other machines can reach this server, and HTTP does not encrypt the token or files")
     shown = "localhost" if host in _ANY else f"[{host}]" if ":" in host else host

@@ -24,6 +24,8 @@ MAX_SIGHTINGS = 1_000_000
 
 OnFrame: TypeAlias = Callable[[int, int], object]
 """Called with the frames done and the frames expected."""
+Watch: TypeAlias = Callable[[Frame, int], object]
+"""Called with each frame of a video that is analysed, and the frames expected."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,11 @@ class Examiner:
         self.provider = self._detector.provider
 
     def examine(
-        self, media: Media, thorough: bool = False, on_frame: OnFrame | None = None
+        self,
+        media: Media,
+        thorough: bool = False,
+        on_frame: OnFrame | None = None,
+        watch: Watch | None = None,
     ) -> Examination:
         """Decoding, finding and reading overlap, each on threads of its own."""
         is_video, expected, tracker = media.kind == "video", media.count(thorough), Tracker()
@@ -89,6 +95,8 @@ class Examiner:
                 for number, face in zip(numbers, faces, strict=True):
                     box = boxes.rounded(boxes.clip(face.box, picture.shape))
                     yield _Find(number, times_s[-1], box, self._detector.cut(picture, face))
+                if watch and is_video:
+                    watch(frame, expected)
                 if on_frame:
                     on_frame(len(times_s), expected)
 

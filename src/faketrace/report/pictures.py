@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +12,7 @@ from faketrace.arrays import Pixels
 from faketrace.errors import MediaError
 from faketrace.faces.crops import Window, overview, resize
 from faketrace.inputs import UNREADABLE, cause_of
-from faketrace.media import Picture, Source, open_media
+from faketrace.media import Frame, Picture, Source, open_media
 from faketrace.report.ranking import faces_shown
 from faketrace.results import Box, FaceResult, ScanResult, TraceResult
 
@@ -54,18 +55,28 @@ class Pictures:
         )
 
 
+class Previews:
+    """Watches a scan, and keeps frames from all through its video."""
+
+    def __init__(self) -> None:
+        self.kept: list[Thumbnail] = []
+        self._seen = 0
+
+    def __call__(self, frame: Frame, expected: int) -> None:
+        if self._seen % math.ceil(expected / _MAX_PREVIEWS) == 0:
+            self.kept.append(_whole(frame.picture, _FRAME_PX, round(frame.time_s, 3)))
+        self._seen += 1
+
+
 def take_pictures(
-    result: ScanResult | TraceResult,
-    source: Source | None,
-    reference: Source | None = None,
-    previews: bool = False,
+    result: ScanResult | TraceResult, source: Source | None, reference: Source | None = None
 ) -> Pictures:
     """Read `source` again. It must still be the file that `result` describes."""
     if source is None or not result.sha256 or not result.width:
         return Pictures()
     try:
         if isinstance(result, ScanResult):
-            return _of_scan(result, source, previews)
+            return _of_scan(result, source)
         picture = _still(source, result.sha256)
         return Pictures(
             whole=_whole(picture, _WHOLE_PX),
@@ -89,30 +100,24 @@ def _still(source: Source, sha256: str) -> Picture:
         return next(media.frames()).picture
 
 
-def _of_scan(result: ScanResult, source: Source, previews: bool) -> Pictures:
+def _of_scan(result: ScanResult, source: Source) -> Pictures:
     faces, pictures = faces_shown(result), Pictures()
     key_times = {index: _key_times(face) for index, face in faces.items()}
     whole_s = next((face.time_s or 0 for face in faces.values()), 0)
     wanted_s = {whole_s, *(time_s for times in key_times.values() for time_s in times)}
-    step = -(-result.frames_analysed // _MAX_PREVIEWS)
     with open_media(source) as media:
         _check(media.sha256, result.sha256)
-        previews = previews and media.kind == "video"
-        thorough = result.options.thorough
-        frames = media.frames(thorough) if previews else media.frames_at(wanted_s, thorough)
-        for number, frame in enumerate(frames):
+        for frame in media.frames_at(wanted_s, result.options.thorough):
             picture, time_s = frame.picture, round(frame.time_s, 3)
             if time_s == whole_s or not pictures.whole:
                 pictures.whole = _whole(picture, _WHOLE_PX, time_s)
-            if previews and number % step == 0:
-                pictures.previews.append(_whole(picture, _FRAME_PX, time_s))
             for index, face in faces.items():
                 if time_s == (face.time_s or 0):
                     pictures.faces[index] = _face(picture, face.box, time_s)
                 if time_s in key_times[index]:
                     small = _face(picture, key_times[index][time_s], time_s, _FACE_PX // 2)
                     pictures.key_frames.setdefault(index, []).append(small)
-            if time_s >= max(wanted_s) and not previews:
+            if time_s >= max(wanted_s):
                 break
     return pictures
 

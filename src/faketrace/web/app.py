@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
 from faketrace import __version__
-from faketrace.report.pictures import Pictures, take_pictures
+from faketrace.report.pictures import Pictures, Previews, take_pictures
 from faketrace.report.views import Entry, render_page, render_report, render_view
 from faketrace.scanner import Scanner
 from faketrace.tracer import Tracer
@@ -86,9 +86,10 @@ def create_app(settings: Settings, scanner: Scanner, tracer: Tracer) -> FastAPI:
         """Tell whether the faces in a photo or video were manipulated."""
 
         def work(job: Job, uploads: dict[str, Upload]) -> Entry:
-            sent = uploads["file"]
-            result = scanner.scan(sent.file, job.on_frame, thorough=thorough)
-            pictures = take_pictures(result, sent.file, previews=True)
+            sent, previews = uploads["file"], Previews()
+            result = scanner.scan(sent.file, job.on_frame, thorough=thorough, watch=previews)
+            pictures = take_pictures(result, sent.file)
+            pictures.previews = previews.kept if pictures.whole else []
             return Entry(result.model_copy(update={"path": sent.name}), pictures)
 
         return await answer(await enqueue(request, jobs, "scan", work), wait, response)
