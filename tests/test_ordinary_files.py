@@ -68,7 +68,7 @@ def test_a_rotated_or_other_container(scanner, edited, tmp_path, name, degrees):
     def write(path, degrees):
         def prepare(container, stream):
             encoder = stream.codec_context
-        encoder.options, encoder.pix_fmt = {"qp": "0", "preset": "ultrafast"}, "yuv444p"
+            encoder.options, encoder.pix_fmt = {"qp": "0", "preset": "ultrafast"}, "yuv444p"
             stream.set_display_rotation(degrees)
 
         frames = [np.rot90(edited[:256, i : i + 352], -degrees // 90) for i in range(0, 24, 4)]
