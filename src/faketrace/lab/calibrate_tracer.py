@@ -22,8 +22,8 @@ _ALLOWED = {UNEDITED: 0.01, OTHER: 0.04}
 """The share of each kind of face that may come back with a chain, in all and in each large set."""
 _LARGE_SET = 100
 _SPARED = 0.03
-"""The share of known chains that is given up in any case: tools that were never seen score
-between them and the tools that were."""
+"""The share of known chains that a large set gives up in any case: tools that were never seen
+score between them and the tools that were."""
 _CLEARED, _DISOWNED = 0.06, 0.05
 """The shares of known chains that may pass for unedited, and for another tool's work."""
 
@@ -59,7 +59,9 @@ def _fit(found: list[tuple[Case, Reading]], vocabulary: Vocabulary) -> Gate:
     unedited = np.array([reading.unedited_probability for _, reading in found])
     if not {UNEDITED, KNOWN} <= set(kinds):
         raise DataError("calibrating a tracer needs both edited chains and unedited faces in val")
-    cuts = [np.quantile(logits[kinds == KNOWN], _SPARED, method="lower") - 1e-3]
+    known, cuts = logits[kinds == KNOWN], []
+    if len(known) >= _LARGE_SET:  # the least of a few would turn away many more
+        cuts.append(np.quantile(known, _SPARED, method="lower") - 1e-3)
     sets = np.array([case.sets[0] for case, _ in found])
     for kind in _ALLOWED.keys() & set(kinds):
         own = [(kinds == kind) & (sets == name) for name in set(sets)]
@@ -83,7 +85,7 @@ def _fit(found: list[tuple[Case, Reading]], vocabulary: Vocabulary) -> Gate:
     slope, kind_slope = line.coef_[0].round(4)
     return Gate(
         threshold=threshold,
-        foreign_below=float(np.quantile(logits[kinds == KNOWN], _DISOWNED).clip(0, threshold)),
+        foreign_below=float(np.quantile(known, _DISOWNED).clip(0, threshold)),
         clear_above=min(0.5, float(np.quantile(unedited[kinds == KNOWN], 1 - _CLEARED))),
         slope=slope,
         kind_slope=kind_slope,
