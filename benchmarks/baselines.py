@@ -17,7 +17,7 @@ _BATCH = 8
 
 
 class Usual:
-    """OpenCV decodes, YuNet finds the faces, and an EfficientNet reads them in eager float32."""
+    """OpenCV decodes, YuNet finds the faces, and a classifier reads them in eager float32."""
 
     def __init__(self, yunet: Path, backbone: str, side_px: int) -> None:
         self._finder = cv2.FaceDetectorYN.create(str(yunet), "", (32, 32), 0.7)

@@ -143,7 +143,7 @@ def main() -> None:
     print(*(line for line in metrics if line.startswith("faketrace_workers_lost")), sep="\n")
     if left or not all(is_right for _, is_right in outcomes):
         raise SystemExit("some uploads did not end as they should")
-    earlier = Sample(*map(max, peaks[0], peaks[1], strict=False))
+    earlier = Sample(*map(max, peaks[0], peaks[1], strict=True))
     if any(
         last - before > _MAX_GROWTH_MB for last, before in zip(peaks[2][:2], earlier, strict=False)
     ):

@@ -30,6 +30,10 @@ def tiny(name, steps):
     return parse_recipe(settings)
 
 
+def saving(recipe, every):
+    return recipe.changed(schedule=recipe.schedule.changed(save_every=every))
+
+
 def assert_parity(network, bundle, pixels):
     with torch.no_grad():
         expected = network.eval().predict(torch.from_numpy(pixels))

@@ -40,7 +40,7 @@ def holds(whole, part):
     if isinstance(part, dict):
         return all(holds(whole[key], value) for key, value in part.items())
     if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part, strict=False))
+        return len(whole) == len(part) and all(map(holds, whole, part, strict=True))
     return whole == part
 
 

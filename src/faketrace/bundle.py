@@ -1,8 +1,10 @@
 """Model bundles: a folder with an ONNX graph and the card that describes it."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from io import BufferedReader
 from pathlib import Path
 from typing import Literal, Self
 
@@ -75,14 +77,14 @@ class Bundle:
 
     def graph(self) -> bytes:
         if self.card.base_sha256:
-            self._checked(BASE, self.card.base_sha256)
-        return self._checked(GRAPH, self.card.sha256)
+            self._check(BASE, self.card.base_sha256)
+        self._check(GRAPH, self.card.sha256)
+        return _read(self.folder / GRAPH)
 
-    def _checked(self, name: str, sha256: str) -> bytes:
-        content = _read(self.folder / name)
-        if hashlib.sha256(content).hexdigest() != sha256:
-            raise BundleError(f"{self.folder / name} is damaged: its hash is not the card's")
-        return content
+    def _check(self, name: str, sha256: str) -> None:
+        with _opened(self.folder / name) as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+                raise BundleError(f"{self.folder / name} is damaged: its hash is not the card's")
 
     @property
     def encoder(self) -> Bundle | None:
@@ -167,8 +169,15 @@ def _shipped(role: Role) -> Bundle:
 
 
 def _read(path: Path) -> bytes:
+    with _opened(path) as file:
+        return file.read()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedReader]:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise BundleError(f"not a model bundle: cannot read {path}: {error.strerror}") from error
 

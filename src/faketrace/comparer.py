@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from faketrace.base.arrays import Floats
-from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of
+from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, OnFrame, as_paths, cause_of
 from faketrace.bundle import open_bundles
 from faketrace.comparing import geometry
 from faketrace.comparing.family import Step, family, steps_between
@@ -18,7 +18,6 @@ from faketrace.comparing.handling import handling
 from faketrace.comparing.limits import check_count
 from faketrace.comparing.sheet import Sheet
 from faketrace.comparing.videos import ClipStanding, Passage
-from faketrace.detection.examiner import OnFrame
 from faketrace.faces import boxes
 from faketrace.faces.finder import FaceFinder
 from faketrace.media import Source

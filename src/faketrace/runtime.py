@@ -60,6 +60,8 @@ class Network:
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", str(bundle.folder)
         )
+        if bundle.card.base_sha256:  # left as they lie in the file, every process shares them
+            options.add_session_config_entry("session.disable_prepacking", "1")
         has_cuda = hardware.device != "cpu" and _CUDA in ort.get_available_providers()
         providers, graph = [_CUDA, _CPU] if has_cuda else [_CPU], bundle.graph()
         try:

@@ -3,11 +3,19 @@
 from functools import partial
 from pathlib import Path
 
-from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
+from faketrace.base.inputs import (
+    UNREADABLE,
+    AnyPath,
+    AnyPaths,
+    OnFrame,
+    as_paths,
+    cause_of,
+    name_of,
+)
 from faketrace.bundle import open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.calibration import Calibration
-from faketrace.detection.examiner import Examiner, OnFrame, Watch
+from faketrace.detection.examiner import Examiner, Watch
 from faketrace.detection.verdicts import Judge
 from faketrace.media import Source, open_media
 from faketrace.provenance import ProvenanceReader

@@ -144,7 +144,7 @@ def test_an_hour_of_unedited_video_keeps_to_the_rate():
     times_s = [*map(float, range(3600))]
     alarms = 0
     for level in np.quantile(levels, [0.1, 0.5, 0.9, 0.98]):
-        track = list(map(sighting, level + rng.normal(0, 0.5, 3600), times_s, strict=False))
+        track = list(map(sighting, level + rng.normal(0, 0.5, 3600), times_s, strict=True))
         alarms += (
             judge.judge(Examination([track], times_s, 9, 9), 3600, True).verdict == "manipulated"
         )

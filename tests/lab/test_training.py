@@ -2,7 +2,7 @@ import hashlib
 
 import numpy as np
 import pytest
-from miniatures import assert_parity, loss_ratio_to_shuffled, tiny
+from miniatures import assert_parity, loss_ratio_to_shuffled, saving, tiny
 from support import run_cli
 
 from faketrace.bundle import open_bundles
@@ -26,7 +26,7 @@ def trained(request, tmp_path_factory, face_store, scene_store):
         mine_mistakes(scene_store, [0, 1], Proposer(open_bundles()["finder"], Hardware()))
     recipe, run = tiny(request.param, steps=400), tmp_path_factory.mktemp("run")
     store = face_store if recipe.role == "detector" else scene_store
-    return recipe, run, list(train(recipe, store, run, device="cpu", save_every=10)), store
+    return recipe, run, list(train(saving(recipe, 10), store, run, device="cpu")), store
 
 
 def test_training_lowers_every_loss(trained):

@@ -2,13 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from faketrace.errors import MediaError
 
 type AnyPath = str | os.PathLike[str]
 type AnyPaths = AnyPath | Iterable[AnyPath]
+type OnFrame = Callable[[int, int], object]
+"""Called with the frames done and the frames expected."""
 
 UNREADABLE = (MediaError, OSError, MemoryError)
 

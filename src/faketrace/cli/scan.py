@@ -24,9 +24,9 @@ from faketrace.defaults import FALSE_ALARM_RATE, MAX_UPLOAD_MB, TIMEOUT_S
 from faketrace.errors import OptionError
 
 if TYPE_CHECKING:
+    from faketrace.base.inputs import OnFrame
     from faketrace.results.scan import ScanResult
     from faketrace.workers.pool import Pool
-    from faketrace.workers.worker import OnFrame
 
 _STDIN = "-"
 _FOUND = 3

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from faketrace.cli.terminal import progress_bars
 
 if TYPE_CHECKING:
-    from faketrace.detection.examiner import OnFrame
+    from faketrace.base.inputs import OnFrame
     from faketrace.results.scan import ScanResult
 
 type Scans = Callable[["OnFrame | None"], Iterable["ScanResult"]]

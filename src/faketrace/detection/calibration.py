@@ -96,17 +96,20 @@ class Band(Frozen):
             # Too few faces to show the rate: go on from the one that they do show, along the tail.
             shown = pooled[-_MIN_EXCEEDING:][0]
             cuts.append(shown + self.handicap(lowest / false_alarm_rate))
-            cuts.append(pooled[-1 - int(len(pooled) * false_alarm_rate)])  # and keep it on these
+            cuts += _cuts([pooled], false_alarm_rate, fewest=0)  # and keep it on these
         if self.floor is not None:
             cuts.append(self.floor + self.handicap(FALSE_ALARM_RATE / false_alarm_rate))
         return max(cuts)
 
 
-def _cuts(sets: Iterable[Sequence[float]], rate: float) -> list[float]:
+def _cuts(
+    sets: Iterable[Sequence[float]], rate: float, fewest: int = _MIN_EXCEEDING
+) -> list[float]:
+    """Each set's lowest score that keeps to the rate, if that lets `fewest` exceed it."""
     return [
         sorted(scores)[-1 - allowed]
         for scores in sets
-        if (allowed := int(len(scores) * rate + 1e-9)) >= _MIN_EXCEEDING
+        if (allowed := int(len(scores) * rate + 1e-9)) >= fewest
     ]
 
 

@@ -41,8 +41,8 @@ class Cutting(NamedTuple):
     window: Window
     face: Face
     detail_px: float
-    wide: Pixels | None = None
-    """The encoder's crop, if it is to be read."""
+    wide: Pixels | None
+    """The encoder's crop, if there is an encoder."""
 
 
 def is_large_enough(box: Floats, shape: tuple[int, ...]) -> bool:
@@ -66,10 +66,11 @@ class Detector:
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
         self._card, encoder = bundle.card, bundle.encoder
         self._encoder = Encoder(encoder, hardware) if encoder else None
-        self._network = Network(bundle, ("logits", "region_scores", "region_boxes"), hardware)
+        outputs = ("logits", "region_scores", "region_boxes")
+        self._network = Network(bundle, outputs, hardware.single)
         self.provider = self._network.provider
 
-    def cut(self, picture: Picture, face: Face, encode: bool = True) -> Cutting | None:
+    def cut(self, picture: Picture, face: Face) -> Cutting | None:
         """None if the face is too small or too poor to assess."""
         if not is_large_enough(face.box, picture.shape):
             return None
@@ -78,14 +79,18 @@ class Detector:
         if (detail_px := quality.detail_px(pixels)) < MIN_DETAIL_PX:
             return None
         wide = None
-        if self._encoder and encode:
+        if self._encoder:
             card = self._encoder.card
             wide, _ = cut_out(picture, face, card.crop_scale, card.side_px)
         return Cutting(*_upright(pixels, window, face, self._card.side_px), face, detail_px, wide)
 
-    def read(self, cutting: Cutting, is_frame: bool = False) -> Reading:
+    def read(self, cutting: Cutting) -> Reading:
+        """A photo's face, by both networks."""
+        return self.encoded(cutting, self.read_seams(cutting))
+
+    def read_seams(self, cutting: Cutting, is_frame: bool = False) -> Reading:
         """A photo's face is also read in the mirror; a track has its other frames."""
-        crop, window, face, detail_px, wide = cutting
+        crop, window, face, detail_px, _ = cutting
         views = [self._network([view]) for view in [crop, crop[:, ::-1]][: 1 if is_frame else 2]]
         logits, scores, found = map(np.concatenate, zip(*views, strict=True))
         found[1:, :, ::2] = 1 - found[1:, :, ::2]
@@ -96,5 +101,10 @@ class Detector:
             detail_px,
             name_regions(placed[0], scores[0], outlines),
             score_parts(placed, scores, outlines),
-            self._encoder.read(wide) if self._encoder and wide is not None else None,
         )
+
+    def encoded(self, cutting: Cutting, reading: Reading) -> Reading:
+        if not self._encoder or cutting.wide is None:
+            return reading
+        encoding = self._encoder.read_as_needed(cutting.wide, reading.raw_score)
+        return replace(reading, encoding=encoding)

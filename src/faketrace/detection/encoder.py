@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from faketrace.base.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
 from faketrace.results.common import MANIPULATIONS
@@ -9,6 +11,8 @@ from faketrace.runtime import Hardware, Network
 
 FAKE_HEADS = (*MANIPULATIONS, "gan", "redraw")
 """`gan` and `redraw` count as `generated`. On one logit they would compete with it."""
+GLANCE = 0.25
+"""The share of a crop's patches that are read first, at as much of the cost."""
 
 
 def kind_of(head: str) -> str:
@@ -25,12 +29,21 @@ class Encoding:
     """What a user's fine-tuning adds: for each kind, and then for fakes of no given kind."""
     artwork: float
 
+    @property
+    def highest(self) -> float:
+        return float(max(self.heads.max(), self.taught.max(), self.artwork))
+
 
 class Encoder:
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
         self.card = bundle.card
         self._network = Network(bundle, ("heads", "taught", "artwork"), hardware)
 
-    def read(self, crop: Pixels) -> Encoding:
-        heads, taught, artwork = self._network.one(pixels=crop)
+    def read(self, crop: Pixels, share: float = 1) -> Encoding:
+        heads, taught, artwork = self._network.one(pixels=crop, share=np.array(share, np.float32))
         return Encoding(heads, taught, float(artwork))
+
+    def read_as_needed(self, crop: Pixels, seams: float) -> Encoding:
+        """A glance does for a face that neither it nor the multi-attention network suspects."""
+        glance = self.read(crop, GLANCE)
+        return glance if glance.highest + max(seams, 0) < 0 else self.read(crop)

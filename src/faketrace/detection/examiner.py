@@ -1,16 +1,17 @@
 """Everything measured in a file, before any threshold is applied."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from faketrace.base.inputs import OnFrame
 from faketrace.base.parallel import one_ahead, thread_map
 from faketrace.bundle import Bundle, Role
 from faketrace.detection.detector import Cutting, Detector, Reading
-from faketrace.detection.passages import MIN_FRAMES
+from faketrace.detection.pace import Pace
 from faketrace.errors import MediaError
 from faketrace.faces import boxes
 from faketrace.faces.finder import Face, FaceFinder
@@ -21,10 +22,7 @@ from faketrace.results.common import Box
 from faketrace.runtime import Hardware
 
 MAX_SIGHTINGS = 1_000_000
-_EVERY_FRAMES, _EVERY_S = 5, 0.8
 
-type OnFrame = Callable[[int, int], object]
-"""Called with the frames done and the frames expected."""
 type Watch = Callable[[Frame, int], object]
 """Called with each frame of a video that is analysed, and the frames expected."""
 
@@ -61,32 +59,12 @@ class _Find(NamedTuple):
     cutting: Cutting | None
 
 
-class _Pace:
-    """When the encoder, which costs ten times the detector, reads a track: in its first frames,
-    and then about once a second, or every few frames where they lie closer."""
-
-    def __init__(self) -> None:
-        self._sightings: Counter[int] = Counter()
-        self._read: dict[int, tuple[int, float]] = {}
-
-    def is_due(self, track: int, time_s: float) -> bool:
-        if self._sightings[track] < MIN_FRAMES:
-            return True
-        sighting, read_s = self._read[track]
-        return self._sightings[track] - sighting >= _EVERY_FRAMES or time_s - read_s >= _EVERY_S
-
-    def count(self, track: int, time_s: float) -> None:
-        if self.is_due(track, time_s):
-            self._read[track] = self._sightings[track], time_s
-        self._sightings[track] += 1
-
-
 class Examiner:
     def __init__(self, bundles: Mapping[Role, Bundle], hardware: Hardware) -> None:
         self._cores = hardware.cores
         with ThreadPoolExecutor(1) as pool:  # loading takes longer than a photo does
             finder = pool.submit(FaceFinder, bundles, hardware)
-            self._detector = Detector(bundles["detector"], hardware.single)
+            self._detector = Detector(bundles["detector"], hardware)
         self._finder = finder.result()
         self.provider = self._detector.provider
 
@@ -100,7 +78,7 @@ class Examiner:
         """Decoding, finding and reading overlap, each on threads of its own."""
         is_video, expected, tracker = media.kind == "video", media.count(thorough), Tracker()
         times_s: list[float] = []
-        size, pace = [0, 0], _Pace()
+        size = [0, 0]
 
         def finds() -> Generator[_Find]:
             for frame, faces in self._search(media, thorough):
@@ -110,27 +88,28 @@ class Examiner:
                 numbers = tracker.update(picture, faces) if is_video else range(len(faces))
                 for number, face in zip(numbers, faces, strict=True):
                     box = boxes.rounded(boxes.clip(face.box, picture.shape))
-                    cutting = self._detector.cut(picture, face, pace.is_due(number, frame.time_s))
-                    if cutting:
-                        pace.count(number, frame.time_s)
-                    yield _Find(number, times_s[-1], box, cutting)
+                    yield _Find(number, times_s[-1], box, self._detector.cut(picture, face))
                 if watch and is_video:
                     watch(frame, expected)
                 if on_frame:
                     on_frame(len(times_s), expected)
 
-        def read(find: _Find) -> tuple[int, Sighting]:
-            reading = self._detector.read(find.cutting, is_video) if find.cutting else None
-            return find.track, Sighting(find.time_s, find.box, reading)
+        def read(find: _Find) -> tuple[_Find, Reading | None]:
+            return find, find.cutting and self._detector.read_seams(find.cutting, is_video)
 
         tracks: dict[int, Track] = defaultdict(list)
+        paces: dict[int, Pace] = defaultdict(Pace)
         with closing(finds()) as found:
-            for count, (number, sighting) in enumerate(thread_map(read, found, self._cores)):
+            for count, (find, reading) in enumerate(thread_map(read, found, self._cores)):
                 if count == MAX_SIGHTINGS:
                     raise MediaError(
                         f"the video is over the limit of {MAX_SIGHTINGS:,} faces in all its frames"
                     )
-                tracks[number].append(sighting)
+                number, time_s, box, cutting = find
+                if cutting and reading and paces[number].is_due(time_s, reading):
+                    reading = self._detector.encoded(cutting, reading)
+                    paces[number].note(time_s, reading)
+                tracks[number].append(Sighting(time_s, box, reading))
         return Examination(list(tracks.values()), times_s, *size)
 
     def _search(self, media: Media, thorough: bool) -> Iterator[tuple[Frame, list[Face]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from faketrace.base.inputs import AnyPath
 from faketrace.bundle import CALIBRATION, SCAN_ROLES, TRACE_ROLES, Bundle, Role, open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.detection.calibration import Calibration
@@ -16,7 +17,6 @@ from faketrace.lab.datasets.checks import checked
 from faketrace.lab.datasets.leaks import held_out
 from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.datasets.selection import Selection
-from faketrace.lab.datasets.tables import StrPath
 from faketrace.lab.detector import calibrate as detector
 from faketrace.lab.detector.evaluation.scanning import datasets_in_training
 from faketrace.lab.detector.measuring import Measured, measure
@@ -45,14 +45,14 @@ class _Fit(NamedTuple):
 
 
 def calibrate(
-    data: StrPath,
-    bundle: StrPath,
+    data: AnyPath,
+    bundle: AnyPath,
     *,
-    also: Iterable[StrPath] = (),
+    also: Iterable[AnyPath] = (),
     sources: Sequence[str] = (),
     limit: int | None = None,
     skip_trained: bool = False,
-    models: Iterable[StrPath] = (),
+    models: Iterable[AnyPath] = (),
     degrade: float = 0,
     progress: Meter = untracked,
 ) -> Calibrated:

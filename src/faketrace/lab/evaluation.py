@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
+from faketrace.base.inputs import AnyPath
 from faketrace.bundle import TRACE_ROLES, Bundle, Role, open_bundles
 from faketrace.defaults import FALSE_ALARM_RATE
 from faketrace.errors import OptionError
@@ -12,7 +13,6 @@ from faketrace.lab.datasets.leaks import held_out
 from faketrace.lab.datasets.manifest import Split
 from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.datasets.selection import Selection
-from faketrace.lab.datasets.tables import StrPath
 from faketrace.lab.detector.evaluate import evaluate_detector, evaluate_predictions
 from faketrace.lab.detector.evaluation.figures import Evaluation
 from faketrace.lab.imaging.other_tools import OtherTool
@@ -23,18 +23,18 @@ from faketrace.lab.tracer.evaluation.figures import TraceEvaluation
 
 
 def evaluate(
-    data: StrPath,
+    data: AnyPath,
     *,
-    also: Iterable[StrPath] = (),
+    also: Iterable[AnyPath] = (),
     splits: Sequence[Split] = (),
     sources: Sequence[str] = (),
     limit: int | None = None,
     skip_trained: bool = False,
-    models: Iterable[StrPath] = (),
-    predictions: StrPath | None = None,
+    models: Iterable[AnyPath] = (),
+    predictions: AnyPath | None = None,
     false_alarm_rate: float = FALSE_ALARM_RATE,
     robustness: bool = False,
-    output: StrPath | None = None,
+    output: AnyPath | None = None,
     record: bool = False,
     progress: Meter = untracked,
 ) -> Evaluation | TraceEvaluation:

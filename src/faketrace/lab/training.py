@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from faketrace.base.inputs import AnyPath
 from faketrace.bundle import CARD, Bundle
 from faketrace.errors import DataError
 from faketrace.lab.catalogue import parse_recipe, read_stages, spec_of
-from faketrace.lab.datasets.tables import StrPath
 from faketrace.lab.engine import hardware, loop, runs
 from faketrace.lab.engine.adapting import rescheduled
 from faketrace.lab.engine.export import Trained
@@ -19,15 +19,15 @@ from faketrace.lab.engine.weights import save_weights
 
 
 def train_recipe(
-    recipe: StrPath,
-    store: StrPath,
-    run: StrPath,
+    recipe: AnyPath,
+    store: AnyPath,
+    run: AnyPath,
     *,
-    also: Iterable[StrPath] = (),
+    also: Iterable[AnyPath] = (),
     sources: Sequence[str] = (),
     steps: int | None = None,
     batch_size: int | None = None,
-    weights: StrPath | None = None,
+    weights: AnyPath | None = None,
     processes: int | None = 1,
     device: str = "auto",
 ) -> Iterator[loop.Progress]:
@@ -89,7 +89,7 @@ def train(recipe: Recipe, store: Any, run: Path, **options: Any) -> Iterator[loo
     return loop.train(spec_of(recipe), store, run, **options)
 
 
-def export(run: StrPath, out: StrPath, weights: StrPath | None = None) -> Bundle:
+def export(run: AnyPath, out: AnyPath, weights: AnyPath | None = None) -> Bundle:
     """Write the run's result as a bundle in the new folder `out`.
 
     `weights` names a safetensors file for the torch network, in float16 and not compacted.

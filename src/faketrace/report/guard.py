@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
-from faketrace.base.inputs import hush_pillow
+from faketrace.base.inputs import OnFrame, hush_pillow
 from faketrace.media import Source
 from faketrace.workers.pool import Pool
-from faketrace.workers.worker import OnFrame, is_file
+from faketrace.workers.worker import is_file
 
 
 class Rereader:

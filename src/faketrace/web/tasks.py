@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple
 
+from faketrace.base.inputs import OnFrame
 from faketrace.bundle import Bundle
 from faketrace.comparing.limits import MAX_COPIES, MIN_COPIES
 from faketrace.report.compare_pictures import take_compare_pictures
@@ -23,7 +24,6 @@ from faketrace.workers.tasks import (
     load_tracer,
     named,
 )
-from faketrace.workers.worker import OnFrame
 
 Kind = Literal["scan", "trace", "compare"]
 type Fields = dict[str, tuple[int, int]]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from faketrace.base.folders import find_media
-from faketrace.base.inputs import AnyPath, AnyPaths, as_paths, cause_of, name_of
+from faketrace.base.inputs import AnyPath, AnyPaths, OnFrame, as_paths, cause_of, name_of
 from faketrace.base.parallel import cores, in_turn
 from faketrace.comparing.limits import check_count
 from faketrace.defaults import FALSE_ALARM_RATE, TIMEOUT_S
@@ -20,7 +20,7 @@ from faketrace.results.scan import ScanResult
 from faketrace.results.trace import TraceResult
 from faketrace.workers import tasks
 from faketrace.workers.pool import Pool
-from faketrace.workers.worker import File, OnFrame, is_file
+from faketrace.workers.worker import File, is_file
 
 if TYPE_CHECKING:
     from faketrace.media import Source

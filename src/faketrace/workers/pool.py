@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Self
 
+from faketrace.base.inputs import OnFrame
 from faketrace.errors import FaketraceError, OptionError, WorkerError
-from faketrace.workers.worker import Ended, File, OnFrame, Worker
+from faketrace.workers.worker import Ended, File, Worker
 
 _MAX_CRASHES = 2  # the first may have been a kill from outside
 _MAX_FALSE_STARTS = 3

@@ -9,10 +9,10 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from faketrace.base.inputs import hush_pillow, name_of
+from faketrace.base.inputs import OnFrame, hush_pillow, name_of
 from faketrace.errors import WorkerError
 from faketrace.workers.pool import Pool
-from faketrace.workers.worker import File, OnFrame
+from faketrace.workers.worker import File
 
 if TYPE_CHECKING:
     from faketrace.comparer import Comparer

@@ -15,13 +15,12 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, BinaryIO, TypeGuard, cast
 
-from faketrace.base.inputs import AnyPath, cause_of
+from faketrace.base.inputs import AnyPath, OnFrame, cause_of
 from faketrace.defaults import TIMEOUT_S
 from faketrace.errors import WorkerError
 from faketrace.workers.child import Sent
 
 type File = AnyPath | bytes | BinaryIO
-type OnFrame = Callable[[int, int], object]
 
 _TICK_S = 0.1
 _CHUNK_BYTES = 1 << 20

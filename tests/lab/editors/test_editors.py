@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from miniatures import saving
 from skimage.metrics import peak_signal_noise_ratio
 from support import difference
 
@@ -185,7 +186,7 @@ def small(name, **changes):
     ids=LAB_ROLES,
 )
 def test_a_recipe_trains_into_a_working_bundle(face_store, edit, tmp_path, recipe, loss):
-    reports = list(train(recipe, face_store, tmp_path / "run", device="cpu", save_every=10))
+    reports = list(train(saving(recipe, 10), face_store, tmp_path / "run", device="cpu"))
     assert reports[-1].losses[loss] < reports[0].losses[loss]
     bundle = export(tmp_path / "run", tmp_path / "bundle")
     if recipe.role == "quality":

@@ -3,7 +3,7 @@ from itertools import islice
 
 import pytest
 import torch
-from miniatures import tiny
+from miniatures import saving, tiny
 from safetensors.torch import load_file, save_file
 
 from faketrace.errors import DataError
@@ -15,9 +15,9 @@ from faketrace.lab.training import adapt, train
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(face_store, tmp_path):
-    recipe = tiny("laptop-long", steps=9)
+    recipe = saving(tiny("laptop-long", steps=9), 5)
     list(train(recipe, face_store, tmp_path / "whole", device="cpu"))
-    next(train(recipe, face_store, tmp_path / "stopped", device="cpu", save_every=2))
+    next(train(recipe, face_store, tmp_path / "stopped", device="cpu"))
     assert [p.step for p in train(recipe, face_store, tmp_path / "stopped", device="cpu")] == [9]
     whole, stopped = (
         load_file(tmp_path / n / "checkpoint.safetensors") for n in ("whole", "stopped")
@@ -42,7 +42,7 @@ def test_the_average_of_the_weights_is_what_a_run_gives(face_store, tmp_path):
     recipe, name = tiny("laptop-long", steps=3), "network.classifier.1.weight"
     seen = [
         load_file(tmp_path / "checkpoint.safetensors")[f"model.{name}"].clone()
-        for _ in train(recipe, face_store, tmp_path, device="cpu", save_every=1)
+        for _ in train(saving(recipe, 1), face_store, tmp_path, device="cpu")
     ]
     objective = build_objective(recipe, pretrained=False)
     runs.load_result(tmp_path, objective)
@@ -62,9 +62,9 @@ def test_the_checkpoint_that_validates_best_is_the_result_across_a_stop(face_sto
             seen.append(objective.state_dict()[name].clone())
             return Validation(next(losses), {})
 
-    spec = Scripted(tiny("laptop-long", steps=4))
-    list(islice(loop.train(spec, face_store, tmp_path / "run", device="cpu", save_every=1), 3))
-    list(loop.train(spec, face_store, tmp_path / "run", device="cpu", save_every=1))
+    spec = Scripted(saving(tiny("laptop-long", steps=4), 1))
+    list(islice(loop.train(spec, face_store, tmp_path / "run", device="cpu"), 3))
+    list(loop.train(spec, face_store, tmp_path / "run", device="cpu"))
     objective = spec.objective(pretrained=False)
     assert runs.load_result(tmp_path / "run", objective) == 2
     torch.testing.assert_close(objective.state_dict()[name], seen[1], rtol=0, atol=0)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from miniatures import loss_ratio_to_shuffled
+from miniatures import loss_ratio_to_shuffled, saving
 from PIL import Image
 from support import ROOT, difference, run_cli
 
@@ -120,7 +120,7 @@ def test_the_papers_model_learns_and_exports(chains, tmp_path):
     store = ChainStore([painted(chains, tmp_path / "painted")])
     recipe = tiny("MAT", store, steps=100)
     recipe = recipe.changed(schedule=recipe.schedule.changed(learning_rate=4e-3))
-    reports = list(train(recipe, store, tmp_path / "run", device="cpu", save_every=10))
+    reports = list(train(saving(recipe, 10), store, tmp_path / "run", device="cpu"))
     assert reports[-1].losses["sequence"] < 0.8 * reports[0].losses["sequence"]
     assert loss_ratio_to_shuffled(recipe, tmp_path / "run", store, ["sequence"]) < 0.5
     bundle = export(tmp_path / "run", tmp_path / "bundle")

@@ -12,9 +12,9 @@ from faketrace.errors import DataError
 from faketrace.faces.crops import Window
 from faketrace.faces.mesh import PIECES
 from faketrace.lab.chains.photos import Gallery, Sitter
-from faketrace.lab.chains.protocols import Handling, Order, Protocol
+from faketrace.lab.chains.protocols import Handling, Protocol
 from faketrace.lab.chains.quality import Scorer
-from faketrace.lab.chains.records import UNEDITED, Chain, Split, Step, View
+from faketrace.lab.chains.records import UNEDITED, Chain, Order, Split, Step, View
 from faketrace.lab.editors import parts
 from faketrace.lab.editors.base import SIDE_PX, Editor, EditRequest
 from faketrace.lab.imaging.compositing import Portrait

@@ -12,12 +12,11 @@ from numpy.random import Generator
 from faketrace.base.arrays import Pixels
 from faketrace.faces.crops import Window, resize
 from faketrace.lab.chains.photos import split_of
-from faketrace.lab.chains.records import Split
+from faketrace.lab.chains.records import Order, Split
 from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.imaging import degrade
 
 Protocol = Literal["paper", "wild"]
-type Order = tuple[str, ...]
 
 STAGES = 4
 _WHOLE = Window(SIDE_PX / 2, SIDE_PX / 2, SIDE_PX)

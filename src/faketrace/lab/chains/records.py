@@ -13,6 +13,8 @@ CHAINS = "chains.jsonl"
 UNEDITED = "unedited"
 
 Split = Literal["train", "val", "test"]
+type Order = tuple[str, ...]
+"""The editors of a chain, first to last."""
 
 
 class Step(Frozen):

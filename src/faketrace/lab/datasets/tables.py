@@ -3,15 +3,12 @@
 import csv
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from faketrace.errors import DataError
-
-type StrPath = str | PathLike[str]
 
 _MAX_LINES_BEFORE_HEADER = 20
 

@@ -9,6 +9,7 @@ from timm.layers.activations import quick_gelu
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from faketrace.lab.encoder.integers import IntegerMatrix, has_integer_kernels
 from faketrace.lab.encoder.recipe import HEADS, TAUGHT, EncoderRecipe
 
 HEAD_WIDTH = 64  # of an attention head
@@ -25,7 +26,8 @@ class Adapted(nn.Module):
 
     def __init__(self, base: Mapping[str, Tensor], name: str, rank: int) -> None:
         super().__init__()
-        weight = (base[f"{name}.weight"] * base[f"{name}.scale"]).T.contiguous()
+        levels, scale = base[f"{name}.weight"], base[f"{name}.scale"]
+        self._integers, weight = IntegerMatrix(levels, scale), (levels * scale).T.contiguous()
         self.register_buffer("weight", weight, persistent=False)
         self.register_buffer("bias", base[f"{name}.bias"].clone(), persistent=False)
         self.rank = rank
@@ -38,7 +40,10 @@ class Adapted(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if torch.is_autocast_enabled(x.device.type):  # narrowed once, not at every step
             self.weight = self.weight.to(torch.get_autocast_dtype(x.device.type))
-        out = F.linear(x, self.weight, self.bias)
+        if has_integer_kernels(x):
+            out = self._integers(x).add_(self.bias)
+        else:
+            out = F.linear(x, self.weight, self.bias)
         return out + self.up(self.down(x)) if self.rank else out
 
 

@@ -51,7 +51,6 @@ def train(
     weights: Path | None = None,
     processes: int = 1,
     device: str = "auto",
-    save_every: int | None = None,
 ) -> Iterator[Progress]:
     """Train to the end of the recipe's schedule, yielding after each checkpoint."""
     recipe: Recipe = spec.recipe
@@ -121,7 +120,7 @@ def train(
         for name, value in ({k: v.item() for k, v in losses.items()} | objective.measures).items():
             totals[name] += value
 
-        if (step + 1) % (save_every or schedule.save_every) == 0 or step + 1 == schedule.steps:
+        if (step + 1) % schedule.save_every == 0 or step + 1 == schedule.steps:
             steps, seconds = step + 1 - done, time.perf_counter() - started
             with _looking(objective), average.applied(), fabric.autocast():
                 validation = spec.validate(objective, store)

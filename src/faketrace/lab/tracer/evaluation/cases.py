@@ -11,14 +11,13 @@ from faketrace.base.arrays import Pixels
 from faketrace.base.folders import VIDEO_EXTENSIONS
 from faketrace.base.parallel import thread_map
 from faketrace.errors import DataError, MediaError
-from faketrace.lab.chains.records import Chain, Step, View, read_chains
+from faketrace.lab.chains.records import Chain, Order, Step, View, read_chains
 from faketrace.lab.datasets.manifest import Entry
 from faketrace.lab.datasets.selection import Selection
 from faketrace.lab.imaging import degrade
 from faketrace.lab.imaging.compositing import Portrait
 from faketrace.lab.imaging.other_tools import OtherTool, manipulate
 from faketrace.lab.tracer.chain_store import holds_chains
-from faketrace.lab.tracer.evaluation.sequences import Order
 from faketrace.media import read_pixels
 from faketrace.tracing.reading import Reader
 

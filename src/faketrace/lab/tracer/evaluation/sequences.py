@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import permutations, zip_longest
 
-from faketrace.lab.chains.records import Step
+from faketrace.lab.chains.records import Order, Step
 from faketrace.tracing.vocabulary import Edit
 
-type Order = tuple[str, ...]
 type Pairs = Iterable[tuple[Order, Order]]
 """The true and the predicted editors of each chain."""
 

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from faketrace.detection.detector import Reading
+from faketrace.detection.encoder import Encoding
+from faketrace.detection.pace import Pace
+
+
+def read_at(times_s, seams, odds):
+    pace, read = Pace(), []
+    for time_s in times_s:
+        encoding = Encoding(np.array([odds(time_s)]), np.array([-100.0]), -5)
+        reading = Reading(seams(time_s), 100, (), {}, encoding)
+        if pace.is_due(time_s, reading):
+            pace.note(time_s, reading)
+            read.append(time_s)
+    return read
+
+
+@pytest.mark.parametrize("level", [-4, 9])
+def test_a_steady_track_is_read_twice_and_then_every_three_seconds(level):
+    assert read_at(range(12), lambda _: level, lambda _: level) == [0, 1, 4, 7, 10]
+    assert len(read_at(np.arange(360) / 30, lambda _: level, lambda _: level)) == 5
+
+
+def test_a_passage_with_seams_is_read_as_it_starts_and_as_it_ends():
+    read = read_at(range(12), lambda time_s: 8 if 5 <= time_s < 7 else -4, lambda _: -2)
+    assert read == [0, 1, 4, 5, 7, 10]
+
+
+def test_one_high_reading_does_not_stand_for_the_frames_after_it():
+    read = read_at(range(12), lambda _: -4, lambda time_s: 9 if time_s == 4 else -2)
+    assert read[:4] == [0, 1, 4, 5]
