@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
-from support import EXAMPLES, SHARED, needs_shared, run_cli
+from support import EXAMPLES, ROOT, SHARED, needs_shared, run_cli
 
 import faketrace
+from faketrace.bundle import open_bundles
 from faketrace.faces.crops import resize
 from faketrace.lab.chains.dataset import build_chains
 from faketrace.lab.datasets.manifest import read_manifest, select
@@ -20,6 +21,7 @@ from faketrace.lab.imaging.other_tools import manipulate
 from faketrace.lab.tracer.evaluate import evaluate_tracer
 from faketrace.lab.tracer.evaluation.cases import list_cases
 from faketrace.media import read_pixels
+from faketrace.wording.trace import trace_limits
 
 CHAIN, ORIGINAL = EXAMPLES / "astronaut_chain.png", EXAMPLES / "astronaut.png"
 STEPS = {("stylemap", "mouth"), ("mesh", "nose"), ("diffusion", "eyebrows")}
@@ -44,6 +46,22 @@ def test_the_example_is_traced_and_only_the_redraw_is_ordered():
     assert set(result.changed_parts) == {"eyebrows", "nose", "mouth"}
 
 
+def test_alone_the_example_gets_no_false_step(tracer):
+    result = tracer.trace(CHAIN)
+    assert steps_of(result) < STEPS and not result.record.with_reference
+    assert "without an earlier copy" in trace_limits(result)
+
+
+def test_a_tracer_calibrated_by_0_3_0_still_traces(tmp_path):
+    copy = open_bundles(roles=["tracer"])["tracer"].copy_to(tmp_path)
+    copy.write(
+        "calibration.json", (ROOT / "tests/released/tracer-calibration-0.3.0.json").read_bytes()
+    )
+    result = faketrace.trace(CHAIN, reference=ORIGINAL, model=tmp_path, timeout=None)
+    assert (steps_of(result), result.record) == (STEPS, None)
+    assert "0 of 1,074 unedited faces" in trace_limits(result)
+
+
 def test_the_text_names_the_limit():
     text = run_cli("trace", CHAIN, "--reference", ORIGINAL).stdout
     assert "before or after 2" in text
@@ -56,14 +74,17 @@ def test_chains_of_unseen_faces_are_near_the_published_figures(tmp_path):
         shutil.copy(entry.path, tmp_path)
     build_chains(tmp_path, tmp_path / "chains", 38)
     cases = list_cases([tmp_path / "chains"], Selection(["train", "val", "test"]))
-    rows = evaluate_tracer([case for case in cases if case.labels], []).rows
-    alone, paired = (row.chains for row in rows)
+    cases = [case for case in cases if case.labels]
+    for row, least in zip(evaluate_tracer(cases, []).rows, (0.94, 0.97), strict=True):
+        assert row.chains.steps_right > least and row.chains.orders_right > 0.92
+        assert row.outcomes["traced"] > 28
+    # Without its calibration, the tracer lists unsure steps too.
+    bare = open_bundles(roles=["tracer"])["tracer"].copy_to(tmp_path / "bare")
+    alone, paired = (row.chains for row in evaluate_tracer(cases, [bare.folder]).rows)
     # Each floor is about two standard errors of 38 chains under the figure in docs/models.md.
     for name, with_reference, without in (
         ("ada_acc", 0.7, 0.65),
         ("strict_match", 0.5, 0.41),
-        ("steps_right", 0.97, 0.89),
-        ("orders_right", 0.92, 0.91),
     ):
         assert getattr(paired, name) > with_reference, name
         assert getattr(alone, name) > without, name

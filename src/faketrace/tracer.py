@@ -1,7 +1,7 @@
 """Turning a photo into a trace's result, in this process. `workers` runs it under a guard."""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
@@ -37,10 +37,12 @@ class Tracer:
         trust: AnyPath | None = None,
         device: Device = "auto",
         threads: int | None = None,
+        calibration: TraceCalibration | None = None,
     ) -> None:
+        """`calibration` is tried in place of the bundle's own."""
         self._bundles = open_bundles(as_paths(model), TRACE_ROLES)
         self._hardware = Hardware(device, threads)
-        self._calibration = self._bundles["tracer"].calibration(TraceCalibration)
+        self._calibration = calibration or self._bundles["tracer"].calibration(TraceCalibration)
         self._reader = Reader(self._bundles, self._hardware)
         self._provenance = ProvenanceReader(Path(trust) if trust else None)
         self.blank = TraceResult(
@@ -102,12 +104,8 @@ class Tracer:
             mode = "with" if reading.used_reference else "without"
             reason = f"this model is not calibrated for tracing {mode} a reference"
             return result(status="ok", outcome="not_assessed", reason=reason)
-        found = decide(
-            reading,
-            gate,
-            self._reader.vocabulary,
-            lambda: self._judged(picture, reading.face).verdict,
-        )
+        scan = cache(partial(self._judged, picture, reading.face))
+        found = decide(reading, gate, self._reader.vocabulary, scan)
         found = beside(found, others, is_asked_for=face is not None)
         parts = dict.fromkeys(
             [*(step.part for step in found.steps), *(reading.changed_parts or ())]
@@ -117,6 +115,7 @@ class Tracer:
             status="ok",
             outcome=found.outcome,
             reason=found.reason,
+            manipulation=found.manipulation,
             box=boxes.rounded(boxes.clip(reading.face.box, picture.shape)),
             faces_found=reading.faces_found,
             steps=found.steps,
@@ -128,6 +127,7 @@ class Tracer:
                 for part, box in outlines.items()
             ),
             error_rates=gate.error_rates,
+            record=gate.records.get(found.outcome),
         )
 
     def _read_alone(self, picture: Picture, face: int | None) -> tuple[int, TraceReading, str]:

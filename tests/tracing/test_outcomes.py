@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -24,9 +26,13 @@ GATE = Gate(
 NOSE, EYES, MOUTH = Edit("mesh", "nose"), Edit("diffusion", "eyes"), Edit("stylemap", "mouth")
 
 
-def find(chains, kinds=(0.01, 0.98, 0.01), changed=None, verdict="no_evidence"):
-    reading = TraceReading(None, 1, np.log(kinds), chains, changed, changed is not None)
-    return decide(reading, GATE, VOCABULARY, lambda: verdict)
+def find(chains, kinds=(0.01, 0.98, 0.01), changed=None, verdict="no_evidence", **options):
+    detail_px, gate = options.get("detail_px", 150), options.get("gate", GATE)
+    reading = TraceReading(None, 1, np.log(kinds), chains, changed, changed is not None, detail_px)
+    scan = SimpleNamespace(
+        verdict=verdict, manipulation="swap" * (verdict == "manipulated") or None
+    )
+    return decide(reading, gate, VOCABULARY, lambda: scan)
 
 
 def test_a_chain_is_padded_between_its_start_and_end():
@@ -36,8 +42,8 @@ def test_a_chain_is_padded_between_its_start_and_end():
 
 
 def test_local_edits_are_merged_and_never_ordered():
-    found = find({(MOUTH, NOSE): 0.3, (NOSE, EYES, MOUTH): 0.29, (EYES, NOSE, MOUTH): 0.01})
-    assert found.probability == 0.3
+    found = find({(MOUTH, NOSE): 0.5, (NOSE, EYES, MOUTH): 0.29, (EYES, NOSE, MOUTH): 0.2})
+    assert (found.probability, [other.probability for other in found.alternatives]) == (0.5, [0.49])
     found = find({(NOSE, EYES, MOUTH): 0.89, (EYES, NOSE, MOUTH): 0.01, (NOSE, MOUTH): 0.1})
     assert [step.after for step in found.steps] == [(), (), (0, 1)]
     assert [step.confidence for step in found.steps] == [0.99, 0.9, 0.99]
@@ -47,6 +53,32 @@ def test_local_edits_are_merged_and_never_ordered():
 
 def test_a_redraw_orders_the_edits_on_either_side():
     assert [s.after for s in find({(NOSE, MOUTH, EYES): 1}).steps] == [(), (0,), (0, 1)]
+
+
+def test_edits_of_one_part_or_of_the_whole_face_are_ordered():
+    for later in (Edit("diffusion", "nose"), Edit("diffusion", "face")):
+        assert [step.after for step in find({(NOSE, later): 1}).steps] == [(), (0,)]
+
+
+def test_an_unsure_step_is_left_out_and_orders_nothing():
+    found = find({(NOSE, MOUTH, EYES): 0.76, (NOSE, EYES): 0.24})
+    assert [(step.part, step.after) for step in found.steps] == [("nose", ()), ("eyes", ())]
+    assert (found.probability, found.alternatives) == (None, ())
+    assert "may be missing" in found.reason
+    assert find({(NOSE,): 0.76, (EYES,): 0.24}).outcome == "inconclusive"
+
+
+def test_a_poor_picture_needs_surer_steps():
+    gate = GATE.model_copy(update={"listed_from": {0: 0.97, 100: 0.9}})
+    found = [find({(NOSE,): 0.95, (EYES,): 0.05}, gate=gate, detail_px=px) for px in (99, 100)]
+    assert [one.outcome for one in found] == ["inconclusive", "traced"]
+
+
+@pytest.mark.parametrize("changed", [None, ("nose",)])
+def test_another_tools_work_leads_with_its_kind(changed):
+    found = find({(NOSE,): 1}, (0.98, 0.01, 0.01), changed, "manipulated")
+    assert (found.outcome, found.manipulation) == ("unknown_editor", "swap")
+    assert "a face swap; the tool is not one that faketrace knows" in found.reason
 
 
 def test_a_disputed_order_is_not_claimed():

@@ -28,7 +28,7 @@ Frames = Annotated[int, typer.Option(min=1, help="Frames to take from each video
 
 @app.command("import")
 def import_(
-    layout: Literal["ffpp", "celebdf", "dfdc", "deepfakebench", "seqdeepfake", "folders"],
+    layout: Literal["ffpp", "celebdf", "dfdc", "deepfakebench", "seqdeepfake", "folders", "pairs"],
     root: Annotated[Path, typer.Argument(help="The dataset's folder, which is only read.")],
     out: options.NewFolder,
     lists: Annotated[
@@ -48,17 +48,17 @@ def import_(
     frames: Frames = 16,
     model: options.Models = None,
 ) -> None:
-    """Turn a dataset into a manifest and a store of faces. Run it again to resume."""
+    """Turn a dataset into a store of faces, or into chains. Run it again to resume."""
     from faketrace.lab.datasets.face_store import build_face_store
     from faketrace.lab.datasets.importing.layouts import keep_manifest, list_dataset
     from faketrace.lab.datasets.importing.shortcuts import find_shortcuts
     from faketrace.lab.datasets.importing.tree import Tree
     from faketrace.lab.datasets.store import Store, is_store
 
-    if layout == "seqdeepfake":
+    if layout in ("seqdeepfake", "pairs"):
         if lists or split or kind:
-            raise OptionError("seqdeepfake takes its lists, splits and labels from its annotations")
-        raise typer.Exit(_import_chains(root, out, model))
+            raise OptionError(f"{layout} makes chains, and takes no --lists, --split or --kind")
+        raise typer.Exit(_import_chains(layout, root, out, frames, _finder(model)))
     tree = Tree(root.resolve(), lists)
     entries = list_dataset(layout, tree, split, subfolders == "methods", kind or "")
     for note in tree.notes:
@@ -224,11 +224,17 @@ def _print_counts(entries: list[Entry]) -> None:
         print(printable(f"{source} {split}: {real} real, {fake} fake"))
 
 
-def _import_chains(root: Path, out: Path, model: list[Path] | None) -> int:
+def _import_chains(layout: str, root: Path, out: Path, frames: int, finder: FaceFinder) -> int:
     """Returns the exit code."""
+    from faketrace.lab.chains.pairs import import_pairs
     from faketrace.lab.chains.seqdeepfake import import_seqdeepfake
 
-    kept, failures = import_seqdeepfake(root, out, _finder(model), lambda f: tracked(f, "files"))
+    if layout == "pairs":
+        kept, failures = import_pairs(root, out, finder, frames, tracked)
+        for label, count in Counter(one.label for one in kept).items():
+            print(printable(f"{label}: {count} chains"))
+    else:
+        kept, failures = import_seqdeepfake(root, out, finder, tracked)
     for split, count in Counter(one.split for one in kept).items():
         print(f"{split}: {count} chains")
     return tell_failures(failures)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from faketrace.base.arrays import Pixels
+from faketrace.base.arrays import Floats, Pixels
 from faketrace.comparing import geometry
-from faketrace.comparing.laying import Pair
+from faketrace.comparing.laying import Layer, Pair
 from faketrace.comparing.places import Place
 from faketrace.comparing.sheet import FindFaces, Sheet
 from faketrace.comparing.stills import compare_pictures
@@ -25,6 +26,7 @@ class Reference:
     """Faces go by their numbers in the later picture, from 1."""
 
     pair: Pair
+    layer: Layer | None
     places: tuple[Place, ...]
 
     @classmethod
@@ -34,7 +36,7 @@ class Reference:
             raise MediaError("the reference shows another picture, or another shot of this scene")
         if not found.pair:
             raise MediaError(f"the reference cannot be used: {found.reason}")
-        return cls(found.pair, found.places)
+        return cls(found.pair, found.layer, found.places)
 
     @property
     def changed(self) -> dict[int, Place]:
@@ -44,6 +46,25 @@ class Reference:
 
     def parts(self, number: int) -> tuple[Part, ...]:
         return self.changed[number].parts if number in self.changed else ()
+
+    def parts_at(self, point: Floats) -> tuple[Part, ...]:
+        """Of the changed face that covers a point of the later picture."""
+        for place in self.changed.values():
+            if (
+                place.face
+                and (place.face.box[:2] < point).all()
+                and (point < place.face.box[2:]).all()
+            ):
+                return place.parts
+        return ()
+
+    def marked(self, matrix: Floats, shape: tuple[int, int]) -> Pixels:
+        """The change map, as an array whose points the matrix takes to the later picture."""
+        if not self.layer:
+            return np.zeros(shape, bool)
+        to_map, back = np.linalg.inv(self.layer.grid) @ matrix, cv2.WARP_INVERSE_MAP
+        excess = self.layer.difference.excess
+        return cv2.warpPerspective(excess, to_map, shape[::-1], flags=cv2.INTER_LINEAR | back) > 1
 
     def chosen(self) -> int:
         """The face that changed, or else the largest that both pictures show."""

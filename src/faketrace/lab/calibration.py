@@ -138,7 +138,7 @@ def _fit_tracer(
     tracer = bundles["tracer"]
     tools = TracerRecipe.model_validate(tracer.card.recipe).other_tools
     cases = held_out(list_cases(data, selection, tools), tracer.groups(), selection.skip_trained)
-    calibration, failures = calibrate_tracer(progress(cases, "pictures"), bundles)
+    calibration, failures = calibrate_tracer(cases, bundles, progress)
     summary = [
         f"traced {mode}: " + ", ".join(f"{name} {r.count}/{r.of}" for name, r in gate.error_rates)
         for mode, gate in (("alone", calibration.alone), ("with a reference", calibration.paired))

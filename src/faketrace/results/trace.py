@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from faketrace.results.common import Box, Frozen, ModelInfo, Part
+from faketrace.results.common import Box, Frozen, Manipulation, ModelInfo, Part
 from faketrace.results.provenance import Provenance
 
 Outcome = Literal["traced", "no_edit_found", "unknown_editor", "inconclusive", "not_assessed"]
@@ -43,6 +43,16 @@ class TraceErrorRates(Frozen):
     known_editors: Rate
 
 
+class TraceRecord(TraceErrorRates):
+    """How many validation faces of each kind got this result's outcome, in its mode."""
+
+    with_reference: bool
+    steps_right: Rate | None = None
+    """For `traced`: of all the steps that were listed."""
+    complete: Rate | None = None
+    """For `traced`: the lists that had every step and no other."""
+
+
 class TraceOptions(Frozen):
     face: int
     provider: str
@@ -61,18 +71,21 @@ class TraceResult(Frozen):
     provenance: Provenance | None = None
     outcome: Outcome
     reason: str
+    manipulation: Manipulation | None = None
+    """The kind that the detector names, for a face changed by no known editor."""
     box: Box | None = None
     faces_found: int = 0
     width: int | None = None
     height: int | None = None
     steps: tuple[TraceStep, ...] = ()
     probability: float | None = None
-    """Of `steps` as a whole, on the scale of the alternatives'."""
+    """Of `steps` as a whole, on the scale of the alternatives'. None if some are left out."""
     alternatives: tuple[Alternative, ...] = ()
     changed_parts: tuple[Part, ...] = ()
     part_boxes: tuple[PartBox, ...] = ()
     """Of the parts in `steps` and `changed_parts`."""
     known_editors: tuple[str, ...]
     error_rates: TraceErrorRates | None = None
+    record: TraceRecord | None = None
     models: tuple[ModelInfo, ...]
     options: TraceOptions

@@ -3,12 +3,14 @@
 import math
 from typing import Literal
 
-from pydantic import FiniteFloat
+from pydantic import Field, FiniteFloat
 
 from faketrace.results.common import Frozen
-from faketrace.results.trace import TraceErrorRates
+from faketrace.results.trace import Outcome, TraceErrorRates, TraceRecord
 
 _CERTAIN = 1e-4
+LEAST_CONFIDENCE = 0.9
+"""No step with less is listed."""
 
 
 def logit(probability: float) -> float:
@@ -27,14 +29,22 @@ class Gate(Frozen):
     kind_slope: FiniteFloat
     intercept: FiniteFloat
     error_rates: TraceErrorRates
+    listed_from: dict[int, FiniteFloat] = Field(default_factory=dict)
+    """The confidence that a step needs, by the effective resolution at which each band begins."""
+    records: dict[Outcome, TraceRecord] = Field(default_factory=dict)
+
+    def least_confidence(self, detail_px: float) -> float:
+        start = max((px for px in self.listed_from if px <= detail_px), default=None)
+        return LEAST_CONFIDENCE if start is None else self.listed_from[start]
 
     def confidence(self, probability: float, known_logit: float) -> float:
         """From the share of the likeliest chains that has a step."""
         odds = self.slope * logit(probability) + self.kind_slope * known_logit + self.intercept
-        return min(0.5 + math.tanh(odds / 2) / 2, 0.99)
+        return round(min(0.5 + math.tanh(odds / 2) / 2, 0.99), 3)
 
 
 class TraceCalibration(Frozen):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    """Version 1 has no `listed_from` and no `records`."""
     alone: Gate | None = None
     paired: Gate | None = None

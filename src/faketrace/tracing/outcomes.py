@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
-from faketrace.results.common import Verdict
+from faketrace.results.common import Manipulation, Verdict
 from faketrace.results.trace import Alternative, Outcome, TraceEdit, TraceStep
 from faketrace.tracing.calibration import Gate
 from faketrace.tracing.ordering import distinct_chains, known_before, step_probability
 from faketrace.tracing.reading import TraceReading
 from faketrace.tracing.vocabulary import Vocabulary
+from faketrace.wording.scan import TRACES
+from faketrace.wording.text import counted
 
 _MAX_ALTERNATIVES = 3
 _MIN_ALTERNATIVE = 0.01
@@ -22,12 +25,22 @@ class Finding:
     steps: tuple[TraceStep, ...] = ()
     probability: float | None = None
     alternatives: tuple[Alternative, ...] = ()
+    manipulation: Manipulation | None = None
+
+
+class Suspicion(Protocol):
+    """The detector's answer for the face."""
+
+    @property
+    def verdict(self) -> Verdict: ...
+    @property
+    def manipulation(self) -> Manipulation | None: ...
 
 
 def decide(
-    reading: TraceReading, gate: Gate, vocabulary: Vocabulary, scan: Callable[[], Verdict]
+    reading: TraceReading, gate: Gate, vocabulary: Vocabulary, scan: Callable[[], Suspicion]
 ) -> Finding:
-    """`scan` gives the detector's verdict, which alone can accuse a face of no known chain."""
+    """Without a reference, `scan` alone can accuse a face of no known chain."""
     if reading.known_logit > gate.threshold and any(reading.chains):
         if reading.changed_parts == ():
             return Finding(
@@ -36,31 +49,33 @@ def decide(
         return _traced(reading, gate, vocabulary)
     is_foreign = reading.known_logit < gate.foreign_below
     if reading.changed_parts:
-        if reading.unedited_probability > _LOOKS_UNEDITED:
+        if reading.unedited_probability > _LOOKS_UNEDITED and scan().verdict != "manipulated":
             return Finding(
                 "inconclusive", "parts differ from the earlier copy, but re-saving may do that"
             )
-        if is_foreign:
-            return Finding(
-                "unknown_editor", "the face was changed, but by no tool that faketrace knows"
-            )
-        return Finding("inconclusive", "the face was changed, but it is unclear by which tools")
+        return _untraced("was changed", scan().manipulation, is_foreign)
     if reading.changed_parts is not None:
         return Finding("no_edit_found", "no part of the face differs from the earlier copy")
-    verdict = scan()
-    if verdict == "not_assessed":
+    found = scan()
+    if found.verdict == "not_assessed":
         return Finding(
             "not_assessed", "the face has too little detail to trace without a reference"
         )
-    if verdict == "manipulated":
-        if is_foreign:
-            return Finding("unknown_editor", "the face looks manipulated, by an unknown tool")
-        return Finding("inconclusive", "the face looks manipulated, but it is unclear by what")
-    if reading.unedited_probability > gate.clear_above and verdict == "no_evidence":
+    if found.verdict == "manipulated":
+        return _untraced("looks changed", found.manipulation, is_foreign)
+    if reading.unedited_probability > gate.clear_above and found.verdict == "no_evidence":
         return Finding("no_edit_found", "no traces of editing were found")
     return Finding(
         "inconclusive", "the traces found are too weak, and unedited faces have them too"
     )
+
+
+def _untraced(finding: str, kind: Manipulation | None, is_foreign: bool) -> Finding:
+    lead = f"the face {finding}" + (f", and shows {TRACES[kind]}" if kind else "")
+    if is_foreign:
+        reason = f"{lead}; the tool is not one that faketrace knows"
+        return Finding("unknown_editor", reason, manipulation=kind)
+    return Finding("inconclusive", f"{lead}; it is unclear by which tools", manipulation=kind)
 
 
 def beside(found: Finding, others: str, is_asked_for: bool) -> Finding:
@@ -77,17 +92,23 @@ def beside(found: Finding, others: str, is_asked_for: bool) -> Finding:
 def _traced(reading: TraceReading, gate: Gate, vocabulary: Vocabulary) -> Finding:
     chains = distinct_chains(reading.chains, vocabulary.redrawing)
     (best, probability), *rivals = chains.items()
-    steps = tuple(
-        TraceStep(
-            editor=edit.editor,
-            part=edit.part,
-            confidence=round(
-                gate.confidence(step_probability(chains, edit), reading.known_logit), 3
-            ),
-            after=after,
+    confidences = {
+        edit: gate.confidence(step_probability(chains, edit), reading.known_logit) for edit in best
+    }
+    least = gate.least_confidence(reading.detail_px)
+    if not (listed := tuple(edit for edit in best if confidences[edit] >= least)):
+        return Finding(
+            "inconclusive", "there are traces like a known tool's, but no step is sure enough"
         )
-        for edit, after in zip(best, known_before(best, chains, vocabulary.redrawing), strict=True)
+    steps = tuple(
+        TraceStep(editor=edit.editor, part=edit.part, confidence=confidences[edit], after=after)
+        for edit, after in zip(
+            listed, known_before(listed, chains, vocabulary.redrawing), strict=True
+        )
     )
+    reason = f"the face shows traces of {counted(len(steps), 'edit')} by known tools"
+    if listed != best:
+        return Finding("traced", f"{reason}; other edits may be missing from the list", steps)
     alternatives = tuple(
         Alternative(
             steps=tuple(TraceEdit(editor=edit.editor, part=edit.part) for edit in chain),
@@ -96,5 +117,4 @@ def _traced(reading: TraceReading, gate: Gate, vocabulary: Vocabulary) -> Findin
         for chain, share in rivals[:_MAX_ALTERNATIVES]
         if share >= _MIN_ALTERNATIVE
     )
-    reason = f"the face shows traces of {len(steps)} edit{'s' * (len(steps) > 1)} by known tools"
     return Finding("traced", reason, steps, round(probability, 3), alternatives)

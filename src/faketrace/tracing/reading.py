@@ -8,6 +8,7 @@ import numpy as np
 from faketrace.base.arrays import Floats, Pixels
 from faketrace.bundle import Bundle, Role
 from faketrace.detection.detector import is_large_enough
+from faketrace.detection.quality import detail_px
 from faketrace.errors import MediaError
 from faketrace.faces.crops import Window
 from faketrace.faces.finder import Face, FaceFinder
@@ -38,6 +39,7 @@ class TraceReading:
     changed_parts: tuple[Part, ...] | None
     """None without a reference."""
     used_reference: bool
+    detail_px: float
 
     @property
     def known_logit(self) -> float:
@@ -85,7 +87,7 @@ class Reader:
         found: dict[tuple[Edit, ...], float] = {}
         for chain, probability in zip(likeliest, np.exp(scores).tolist(), strict=True):
             found.setdefault(chain, probability)
-        return TraceReading(face, len(faces), kinds, found, changed, paired)
+        return TraceReading(face, len(faces), kinds, found, changed, paired, detail_px(crop))
 
     def _align(
         self, crop: Pixels, landmarks: Floats, reference: Picture, window: Window | None

@@ -120,8 +120,9 @@ def _of_trace(result: TraceResult) -> tuple[str, str]:
         )
     if result.outcome == "unknown_editor":
         where = f" ({joined(result.changed_parts)})" if result.changed_parts else ""
+        like = f", with traces like those of {_LIKE[kind]}" if (kind := result.manipulation) else ""
         return (
-            f"found signs, but not proof, that {face} was changed{where}",
+            f"found signs, but not proof, that {face} was changed{where}{like}",
             "It cannot say which tool was used, by whom, or why.",
         )
     parts = joined(dict.fromkeys(step.part for step in result.steps))

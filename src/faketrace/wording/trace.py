@@ -2,27 +2,30 @@
 
 from typing import TYPE_CHECKING
 
-from faketrace.wording.scan import UNREADABLE
-from faketrace.wording.text import place
+from faketrace.wording.scan import KINDS, UNREADABLE
+from faketrace.wording.text import joined, place
 
 if TYPE_CHECKING:
     from faketrace.results.trace import Outcome, Rate, TraceResult, TraceStep
 
 LIMITS: dict[Outcome, str] = {
     "traced": "A chain of edits is a lead to follow up, not proof. Another tool that works the "
-    "same way can leave the same traces, and a later edit can hide an earlier one.",
+    "same way can leave the same traces, and edits may be missing: only sure ones are listed.",
     "unknown_editor": "This does not say which tool was used, by whom, or why.",
     "inconclusive": "“Inconclusive” is no accusation: unedited faces get it too.",
     "no_edit_found": "“No edit found” does not show that a photo is genuine.",
     "not_assessed": "“Not assessed” says nothing either way.",
 }
+_OWN_EDITORS = ("mesh", "stylemap", "diffusion")
 
 
 def headline(result: TraceResult) -> str:
     if result.status == "error":
         return "Could not be traced" if result.width else UNREADABLE
     if result.outcome == "unknown_editor":
-        return f"Face {'changed' if result.changed_parts else 'looks changed'} (tool unknown)"
+        finding = "changed" if result.changed_parts else "looks changed"
+        kind = f": {KINDS[result.manipulation]}" if result.manipulation else ""
+        return f"Face {finding}{kind} (tool unknown)"
     return result.outcome.replace("_", " ").capitalize()
 
 
@@ -45,13 +48,32 @@ def next_steps(result: TraceResult) -> list[str]:
 
 def trace_limits(result: TraceResult) -> str:
     text = f"faketrace can name only these editing tools: {', '.join(result.known_editors)}."
-    if rates := result.error_rates:
-        text += (
-            f" In tests it reported a chain for {_count(rates.unedited)} unedited faces, "
-            f"{_count(rates.other_tools)} changed by other tools, and "
-            f"{_count(rates.known_editors)} changed by these."
+    if own := [editor for editor in result.known_editors if editor in _OWN_EDITORS]:
+        which = "They are" if len(own) == len(result.known_editors) else f"{joined(own)} are"
+        text += f" {which} its own test tools, not apps that people use."
+    return " ".join([text, *_record(result)])
+
+
+def _record(result: TraceResult) -> list[str]:
+    """How often this outcome was wrong."""
+    record = result.record
+    if not (rates := record or (result.error_rates if result.outcome == "traced" else None)):
+        return []
+    unedited, others = f"{_count(rates.unedited)} unedited faces", _count(rates.other_tools)
+    wrong = {
+        "traced": f"{unedited}, and {others} changed by other tools",
+        "unknown_editor": f"{unedited}, and {_count(rates.known_editors)} changed by these tools",
+        "no_edit_found": f"{_count(rates.known_editors)} faces changed by these tools, and "
+        f"{others} changed by others",
+    }.get(result.outcome, unedited)
+    mode = f" {'with' if record.with_reference else 'without'} an earlier copy" if record else ""
+    lines = [f"In tests{mode}, it gave this answer for {wrong}."]
+    if record and record.steps_right and record.complete:
+        lines.append(
+            f"Of the steps that it listed, {_count(record.steps_right)} were right, and "
+            f"{_count(record.complete)} lists had every step."
         )
-    return text
+    return lines
 
 
 def _count(rate: Rate) -> str:

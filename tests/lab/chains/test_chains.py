@@ -46,12 +46,10 @@ def test_a_paper_chain_edits_each_part_once(chains):
             assert changed[mask == 0].any() == step.redraws == (step.editor == "stylemap")
 
 
-def test_order_is_knowable_across_a_redraw_or_an_overlap(chains):
+def test_order_is_knowable_only_across_a_redraw(chains):
     for chain in read_chains(chains):
-        masks = [read_pixels(chains / step.mask) > 0 for step in chain.steps]
         for index, step in enumerate(chain.steps[1:], 1):
-            overlap = (masks[index] & masks[index - 1]).any()
-            knowable = step.redraws or chain.steps[index - 1].redraws or overlap
+            knowable = step.redraws or chain.steps[index - 1].redraws
             assert (index - 1 in step.after) == knowable
 
 

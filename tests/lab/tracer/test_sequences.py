@@ -40,6 +40,7 @@ def commuting(order):
         Step(
             editor=editor,
             part=PARTS[index],
+            redraws=editor == "S",
             after=tuple(i for i in range(index) if "S" in order[i : index + 1]),
         )
         for index, editor in enumerate(order)

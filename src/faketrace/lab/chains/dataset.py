@@ -23,6 +23,7 @@ from faketrace.lab.editors.base import Editor
 from faketrace.lab.editors.learned import built_in_editors
 from faketrace.runtime import Hardware
 
+_PUBLIC = "sd-vae"
 _SETTINGS = "settings.json"
 _REPEATABLE = Hardware("cpu", threads=1)  # sums in one order, whatever the number of cores
 
@@ -83,11 +84,16 @@ def build_chains(
 def _choose(
     built_in: dict[str, Editor], own: Mapping[str, Editor], only: Sequence[str]
 ) -> dict[str, Editor]:
+    if _PUBLIC in only and _PUBLIC not in own:  # only on request: it is slow, and is downloaded
+        from faketrace.lab.editors.autoencoder import AutoencoderEditor
+
+        built_in = built_in | {_PUBLIC: AutoencoderEditor()}
     if taken := built_in.keys() & own.keys():
         raise DataError(f"{min(taken)} is the name of a built-in editor; choose another")
     editors = built_in | dict(sorted(own.items()))
     if unknown := set(only) - editors.keys():
-        raise DataError(f"there is no editor {min(unknown)}; there are {', '.join(editors)}")
+        names = ", ".join(dict.fromkeys([*editors, _PUBLIC]))
+        raise DataError(f"there is no editor {min(unknown)}; there are {names}")
     return {name: editor for name, editor in editors.items() if not only or name in only}
 
 

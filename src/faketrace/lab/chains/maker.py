@@ -14,7 +14,7 @@ from faketrace.faces.mesh import PIECES
 from faketrace.lab.chains.photos import Gallery, Sitter
 from faketrace.lab.chains.protocols import Handling, Protocol
 from faketrace.lab.chains.quality import Scorer
-from faketrace.lab.chains.records import UNEDITED, Chain, Order, Split, Step, View
+from faketrace.lab.chains.records import UNEDITED, Chain, Order, Split, Step, View, with_order
 from faketrace.lab.editors import parts
 from faketrace.lab.editors.base import SIDE_PX, Editor, EditRequest
 from faketrace.lab.imaging.compositing import Portrait
@@ -39,8 +39,6 @@ class _Draft:
     images: list[str] = field(default_factory=list)
     views: list[View] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    masks: list[Pixels] = field(default_factory=list)
-    """The steps', in the frame of `face`."""
 
     def add_file(self, name: str, pixels: Pixels) -> str:
         path = f"images/{self.id}/{name}.png"
@@ -50,7 +48,6 @@ class _Draft:
     def pass_on(self, pixels: Pixels, landmarks: Floats, handling: Handling) -> None:
         crop = handling.window
         self.face = Portrait(handling(pixels), crop.from_picture(landmarks) * SIDE_PX)
-        self.masks = [(handling.reframe(mask) > 127) * np.uint8(255) for mask in self.masks]
         x, y = self.window.to_picture(np.array([crop.x, crop.y]) / SIDE_PX).tolist()
         self.window = Window(x, y, self.window.side * crop.side / SIDE_PX)
         (box,) = self.window.boxes_to_picture(np.array([[0.0, 0, 1, 1]])).round(5).tolist()
@@ -82,7 +79,7 @@ class ChainMaker:
                 id=draft.id,
                 split=split,
                 images=tuple(draft.images),
-                steps=tuple(draft.steps),
+                steps=with_order(draft.steps),
                 views=tuple(draft.views),
                 target=draft.sitter.photo.name,
                 group=draft.sitter.photo.group,
@@ -116,18 +113,17 @@ class ChainMaker:
             if not changed.any():
                 return draft, None
             redraws = bool(changed[edit.mask == 0].mean() > _REDRAWN_SHARE)
-            after = _known_before(draft, edit.mask, redraws)
-            draft.masks.append(edit.mask.astype(np.uint8) * 255)
-            draft.pass_on(edited, edit.landmarks, self._handling(rng, stage == len(order)))
+            handling = self._handling(rng, stage == len(order))
+            draft.pass_on(edited, edit.landmarks, handling)
+            mask = handling.reframe(edit.mask.astype(np.uint8) * 255) > 127
             draft.steps.append(
                 Step(
                     editor=name,
                     part=part,
-                    mask=draft.add_file(f"{stage}_mask", draft.masks[-1]),
+                    mask=draft.add_file(f"{stage}_mask", mask * np.uint8(255)),
                     donor=donor.photo.name,
                     donor_group=donor.photo.group,
                     redraws=redraws,
-                    after=after,
                 )
             )
         if not 0 <= (quality := float(self.scorer(edited))) <= 1:
@@ -146,12 +142,3 @@ class ChainMaker:
 
     def _handling(self, rng: Generator, is_last: bool) -> Handling:
         return Handling.draw(rng, is_last) if self.protocol == "wild" else Handling()
-
-
-def _known_before(draft: _Draft, mask: Floats, redraws: bool) -> tuple[int, ...]:
-    """Two steps' order can be known when one redraws the whole picture or their masks overlap."""
-    known: set[int] = set()
-    for index, (step, earlier) in enumerate(zip(draft.steps, draft.masks, strict=True)):
-        if redraws or step.redraws or (earlier * mask).any():
-            known |= {index, *(step.after or ())}
-    return tuple(sorted(known))

@@ -1,13 +1,17 @@
 """`chains.jsonl`: a line for each chain. docs/chains.md explains the fields."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from faketrace.errors import explaining
+from faketrace.base.files import replacing
+from faketrace.errors import DataError, explaining
 from faketrace.lab.datasets.tables import read_text
 from faketrace.results.common import Frozen, Part
+from faketrace.tracing.ordering import knowable_order
+from faketrace.tracing.vocabulary import Edit
 
 CHAINS = "chains.jsonl"
 UNEDITED = "unedited"
@@ -27,6 +31,17 @@ class Step(Frozen):
     """The editor changed the picture well beyond the mask."""
     after: tuple[NonNegativeInt, ...] | None = None
     """The earlier steps that the pixels can show to be earlier; all of them if not given."""
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self.editor, self.part)
+
+
+def with_order(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """With `after` as a tracer can claim it."""
+    redrawing = {step.editor for step in steps if step.redraws}
+    order = knowable_order(tuple(step.edit for step in steps), redrawing)
+    return tuple(s.model_copy(update={"after": at}) for s, at in zip(steps, order, strict=True))
 
 
 class View(Frozen):
@@ -73,3 +88,13 @@ def read_chains(folder: Path) -> list[Chain]:
         with explaining(f"{folder / CHAINS}, line {number}"):
             chains += [Chain.model_validate_json(line)] if line.strip() else []
     return chains
+
+
+def refuse_chains(out: Path) -> None:
+    if (out / CHAINS).exists():
+        raise DataError(f"{out} already holds chains; name a new folder")
+
+
+def write_chains(out: Path, chains: Sequence[Chain]) -> None:
+    with replacing(out / CHAINS) as draft:
+        draft.write_text("".join(f"{c.model_dump_json()}\n" for c in chains), encoding="utf-8")

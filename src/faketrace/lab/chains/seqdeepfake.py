@@ -1,9 +1,9 @@
 """Seq-DeepFake's layout, as a folder of chains that have their final images alone."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any, get_args
+from typing import get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -11,7 +11,8 @@ from faketrace.base.files import replacing
 from faketrace.base.parallel import thread_map
 from faketrace.errors import DataError, MediaError
 from faketrace.faces.finder import FaceFinder
-from faketrace.lab.chains.records import CHAINS, Chain, Split, Step
+from faketrace.lab.chains.records import Chain, Split, Step, refuse_chains, write_chains
+from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.datasets.tables import read_rows
 from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.imaging.png import save_png
@@ -36,14 +37,10 @@ _LABEL = TypeAdapter(list[int])
 
 
 def import_seqdeepfake(
-    root: Path,
-    out: Path,
-    finder: FaceFinder,
-    progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+    root: Path, out: Path, finder: FaceFinder, progress: Meter = untracked
 ) -> tuple[list[Chain], list[str]]:
     """Returns the chains, and why any picture was left out. Faces already cut out are kept."""
-    if (out / CHAINS).exists():
-        raise DataError(f"{out} already holds chains; name a new folder")
+    refuse_chains(out)
     listed = list(_listed(_half(root.resolve())))
     (out / "images").mkdir(parents=True, exist_ok=True)
 
@@ -60,11 +57,10 @@ def import_seqdeepfake(
                 save_png(draft, frame(pixels, faces[0], SIDE_PX)[0])
         return chain
 
-    found = list(thread_map(cut, progress(listed)))
+    found = list(thread_map(cut, progress(listed, "files")))
     if not (chains := [chain for chain in found if isinstance(chain, Chain)]):
         raise DataError(f"none of the pictures can be used{''.join(f'; {f}' for f in found[:1])}")
-    with replacing(out / CHAINS) as draft:
-        draft.write_text("".join(f"{c.model_dump_json()}\n" for c in chains), encoding="utf-8")
+    write_chains(out, chains)
     return chains, [failure for failure in found if isinstance(failure, str)]
 
 

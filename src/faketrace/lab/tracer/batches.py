@@ -19,7 +19,7 @@ from faketrace.lab.tracer.network.cnns import STRIDES
 from faketrace.lab.tracer.part_labels import label_parts
 from faketrace.lab.tracer.recipe import TracerRecipe
 from faketrace.lab.tracer.sequence_slice import Slice, draw_stages, read_slice
-from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit
+from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED
 
 _FROM_STORE = 0.4  # of the unedited faces and of the other tools' fakes, if there is a store
 
@@ -103,7 +103,7 @@ class TracerBatches(Batches):
         return Slice(manipulate(tool, face, donor, rng), found.reference)
 
     def _example(self, found: Slice, kind: int, rng: Generator) -> dict[str, Any]:
-        edits = [Edit(step.editor, step.part) for step in found.steps]
+        edits = [step.edit for step in found.steps]
         labels = label_parts(found, self._vocabulary, self._recipe.side_px // STRIDES[0])
         mirror = np.s_[:: rng.choice([1, -1]) if self._recipe.mirrored else 1]
         reference = found.pixels if found.reference is None else found.reference

@@ -1,18 +1,24 @@
 """Fitting a tracer's thresholds and confidences on validation cases."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from faketrace.base.arrays import Pixels
 from faketrace.bundle import Bundle, Role
 from faketrace.errors import DataError, MediaError
+from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.measures.logistic import fit_logistic
+from faketrace.lab.tracer.evaluate import through
 from faketrace.lab.tracer.evaluation.cases import Case, answers
-from faketrace.results.trace import Rate, TraceErrorRates
+from faketrace.lab.tracer.evaluation.figures import Trace
+from faketrace.results.trace import Outcome, Rate, TraceErrorRates, TraceRecord
 from faketrace.runtime import Hardware
-from faketrace.tracing.calibration import Gate, TraceCalibration, logit
+from faketrace.tracer import Tracer
+from faketrace.tracing.calibration import LEAST_CONFIDENCE, Gate, TraceCalibration, logit
 from faketrace.tracing.ordering import distinct_chains, step_probability
 from faketrace.tracing.reading import NotAssessed, Reader, TraceReading
 from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit, Vocabulary
@@ -27,10 +33,20 @@ _SPARED = 0.03
 score between them and the tools that were."""
 _CLEARED, _DISOWNED = 0.06, 0.05
 """The shares of known chains that may pass for unedited, and for another tool's work."""
+_RIGHT = {"alone": 0.95, "paired": 0.98}
+"""The share of listed steps that must be right, in each band of picture quality."""
+_BAND_STARTS_PX = (0, 100, 140)
+_MIN_BAND_STEPS = 100
+
+
+class _Step(NamedTuple):
+    probability: float
+    reading: TraceReading
+    is_right: bool
 
 
 def calibrate_tracer(
-    cases: Iterable[Case], bundles: Mapping[Role, Bundle]
+    cases: Sequence[Case], bundles: Mapping[Role, Bundle], progress: Meter = untracked
 ) -> tuple[TraceCalibration, list[str]]:
     """And the failures of the pictures that cannot be read."""
     reader = Reader(bundles, Hardware(threads=1))
@@ -42,14 +58,52 @@ def calibrate_tracer(
             return None
 
     modes = defaultdict(list)
-    answered, failures = answers(cases, reader, read)
+    answered, failures = answers(progress(cases, "pictures"), reader, read)
     for case, paired, reading in answered:
         if reading:
             modes["paired" if paired else "alone"].append((case, reading))
     if not modes:
         raise DataError("none of the validation pictures could be traced")
-    gates = {mode: _fit(found, reader.vocabulary) for mode, found in modes.items()}
+    gates = {mode: _fit(found, reader.vocabulary, _RIGHT[mode]) for mode, found in modes.items()}
+    draft = TraceCalibration.model_validate(gates)
+    tracer = Tracer(model=[b.folder for b in bundles.values()], threads=1, calibration=draft)
+    traces, _ = answers(progress(cases, "answers"), reader, through(tracer))
+    for mode, gate in gates.items():
+        own = [(case, trace) for case, paired, trace in traces if paired == (mode == "paired")]
+        records = _records(own, reader.vocabulary, with_reference=mode == "paired")
+        gates[mode] = gate.model_copy(update={"records": records})
     return TraceCalibration.model_validate(gates), failures
+
+
+def _truth(case: Case, vocabulary: Vocabulary) -> list[Edit]:
+    return [vocabulary.named(step.edit) for step in case.steps or ()]
+
+
+def _records(
+    found: list[tuple[Case, Trace]], vocabulary: Vocabulary, with_reference: bool
+) -> dict[Outcome, TraceRecord]:
+    """What users will be told of each outcome, counted through the whole tracer."""
+    found = [(case, trace) for case, trace in found if trace.outcome != "not_assessed"]
+    totals = Counter(_kind(case, vocabulary) for case, _ in found)
+    counts = Counter((trace.outcome, _kind(case, vocabulary)) for case, trace in found)
+    lists = [(trace.edits, _truth(case, vocabulary)) for case, trace in found if trace.edits]
+    of_lists = {
+        "steps_right": _rate([edit in truth for edits, truth in lists for edit in edits]),
+        "complete": _rate([sorted(edits) == sorted(truth) for edits, truth in lists]),
+    }
+    names = {"unedited": UNEDITED, "other_tools": OTHER, "known_editors": KNOWN}
+    return {
+        outcome: TraceRecord(
+            with_reference=with_reference,
+            **{name: Rate(count=counts[outcome, k], of=totals[k]) for name, k in names.items()},
+            **(of_lists if outcome == "traced" else {}),
+        )
+        for outcome, _ in counts
+    }
+
+
+def _rate(hits: Sequence[bool]) -> Rate:
+    return Rate(count=sum(hits), of=len(hits))
 
 
 def _kind(case: Case, vocabulary: Vocabulary) -> int:
@@ -58,7 +112,9 @@ def _kind(case: Case, vocabulary: Vocabulary) -> int:
     return KNOWN if case.steps else UNEDITED
 
 
-def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate:
+def _fit(
+    found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary, right_share: float
+) -> Gate:
     kinds = np.array([_kind(case, vocabulary) for case, _ in found])
     logits = np.array([reading.known_logit for _, reading in found])
     unedited = np.array([reading.unedited_probability for _, reading in found])
@@ -81,18 +137,20 @@ def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate
     traced = logits > threshold
 
     def rate(kind: int) -> Rate:
-        return Rate(count=int(traced[kinds == kind].sum()), of=int((kinds == kind).sum()))
+        return _rate(traced[kinds == kind].tolist())
 
-    # One right and one wrong step at no evidence keep the fit defined on a small or flawless set.
-    evidence, right = [(0.0, 0.0)] * 2, [False, True]
+    steps = []
     for case, reading in (pair for pair, kept in zip(found, traced, strict=True) if kept):
         chains = distinct_chains(reading.chains, vocabulary.redrawing)
-        truth = {vocabulary.named(Edit(step.editor, step.part)) for step in case.steps or ()}
-        for edit in next(iter(chains), ()):
-            evidence.append((logit(step_probability(chains, edit)), reading.known_logit))
-            right.append(edit in truth)
+        steps += [
+            _Step(step_probability(chains, edit), reading, edit in _truth(case, vocabulary))
+            for edit in next(iter(chains), ())
+        ]
+    # One right and one wrong step at no evidence keep the fit defined on a small or flawless set.
+    evidence = [(0.0, 0.0)] * 2 + [(logit(s.probability), s.reading.known_logit) for s in steps]
+    right = [False, True, *(step.is_right for step in steps)]
     slope, kind_slope, intercept = np.round(fit_logistic(evidence, right, penalty=1), 4)
-    return Gate(
+    gate = Gate(
         threshold=threshold,
         foreign_below=float(np.quantile(known, _DISOWNED).clip(0, threshold)),
         clear_above=min(0.5, float(np.quantile(unedited[kinds == KNOWN], 1 - _CLEARED))),
@@ -103,3 +161,23 @@ def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate
             unedited=rate(UNEDITED), other_tools=rate(OTHER), known_editors=rate(KNOWN)
         ),
     )
+    return gate.model_copy(update={"listed_from": _listed_from(steps, gate, right_share)})
+
+
+def _listed_from(steps: Sequence[_Step], gate: Gate, right_share: float) -> dict[int, float]:
+    """For each band, the lowest confidence from which enough of the steps are right."""
+    details = np.array([step.reading.detail_px for step in steps])
+    starts = [0]
+    for start in _BAND_STARTS_PX[1:]:
+        below, above = (details >= starts[-1]) & (details < start), details >= start
+        starts += [start] * int(min(below.sum(), above.sum()) >= _MIN_BAND_STEPS)
+    bands = np.array([starts[bisect_right(starts, px) - 1] for px in details])
+    confidences = np.array([gate.confidence(s.probability, s.reading.known_logit) for s in steps])
+    right = np.array([step.is_right for step in steps])
+
+    def suffices(start: int, cut: float) -> bool:
+        listed = right[(bands == start) & (confidences >= cut)]
+        return bool(listed.sum() >= right_share * len(listed))
+
+    cuts = np.arange(LEAST_CONFIDENCE, 1.005, 0.01).round(2).tolist()  # the last lists nothing
+    return {start: next(cut for cut in cuts if suffices(start, cut)) for start in starts}

@@ -17,7 +17,7 @@ from faketrace.tracing.vocabulary import Edit
 def evaluate_tracer(cases: Iterable[Case], models: Sequence[Path]) -> TraceEvaluation:
     bundles = open_bundles(models, TRACE_ROLES)
     reader, calibrated = Reader(bundles, Hardware(threads=1)), bundles["tracer"].is_calibrated
-    ask = _through(Tracer(model=models, threads=1)) if calibrated else _likeliest(reader)
+    ask = through(Tracer(model=models, threads=1)) if calibrated else _likeliest(reader)
     found, failures = answers(cases, reader, ask)
     return TraceEvaluation(
         models=tuple(bundle.info() for bundle in bundles.values()),
@@ -27,7 +27,7 @@ def evaluate_tracer(cases: Iterable[Case], models: Sequence[Path]) -> TraceEvalu
     )
 
 
-def _through(tracer: Tracer) -> Callable[[Pixels, Pixels | None], Trace]:
+def through(tracer: Tracer) -> Callable[[Pixels, Pixels | None], Trace]:
     def ask(pixels: Pixels, reference: Pixels | None) -> Trace:
         result = tracer.trace(pixels, reference)
         return Trace(

@@ -95,7 +95,7 @@ def _chain_figures(found: list[tuple[Case, Trace]]) -> ChainFigures:
     edited = [trace.outcome for steps, trace in chains if steps]
     steps_right, orders_right = [], []
     for steps, trace in chains:
-        truth = [Edit(step.editor, step.part) for step in steps]
+        truth = [step.edit for step in steps]
         steps_right += [edit in truth for edit in trace.edits]
         for later, after in zip(trace.edits, trace.after, strict=False):
             claims = (trace.edits[i] for i in after if {trace.edits[i], later} <= set(truth))

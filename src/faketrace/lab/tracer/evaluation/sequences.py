@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import permutations, zip_longest
 
-from faketrace.lab.chains.records import Order, Step
+from faketrace.lab.chains.records import Order, Step, with_order
 from faketrace.tracing.vocabulary import Edit
 
 type Pairs = Iterable[tuple[Order, Order]]
@@ -39,9 +39,7 @@ def _pooled(pairs: Pairs, least: int) -> float:
 
 def is_right(steps: Sequence[Step], predicted: Sequence[Edit]) -> bool:
     """Every editor and part is right, and so is the order wherever it can be known."""
-    return tuple(predicted) in {
-        tuple(Edit(step.editor, step.part) for step in order) for order in _orders(steps)
-    }
+    return tuple(predicted) in {tuple(step.edit for step in order) for order in _orders(steps)}
 
 
 def ceilings(chains: Iterable[Sequence[Step]], labels: Collection[Order]) -> tuple[float, float]:
@@ -61,7 +59,9 @@ def ceilings(chains: Iterable[Sequence[Step]], labels: Collection[Order]) -> tup
 
 def _orders(steps: Sequence[Step]) -> Iterator[list[Step]]:
     """Every order of the steps that would leave the same pixels."""
-    before = [range(i) if step.after is None else step.after for i, step in enumerate(steps)]
+    # Chains of 0.3.0 also list the edits that merely touch.
+    ruled = zip(steps, with_order(steps), strict=True)
+    before = [range(i) if s.after is None else r.after or () for i, (s, r) in enumerate(ruled)]
     for order in permutations(range(len(steps))):
         if all(set(before[index]) <= set(order[:place]) for place, index in enumerate(order)):
             yield [steps[index] for index in order]
