@@ -11,56 +11,47 @@ from baselines import Usual, decode_clip, decode_photo
 from timing import FAKETRACE, command_s, header, median_s, row
 
 from faketrace import Scanner
-from faketrace.base.parallel import cores, in_turn
-from faketrace.defaults import TIMEOUT_S
-from faketrace.workers.pool import Pool
-from faketrace.workers.tasks import blank_of, load_scanner, scan_in
+
+_RECORD = "vit_large_patch14_clip_224"
+_RECORD_PHOTOS = 8
 
 
-def clips(inputs: Path, scanner: Scanner, lean: Usual, research: Usual) -> None:
-    header("Clip, in seconds", "Floor", "Lean", "Research", "faketrace", "x lean", "x research")
-    for name in ("480p-12s", "480p-30s", "1080p-12s", "1080p-30s"):
+def clips(inputs: Path, scanner: Scanner, lean: Usual, record: Usual) -> None:
+    header("Clip, in seconds", "Floor", "Lean", "Record", "faketrace", "x lean", "x record")
+    for name in ("480p-12s", "480p-30s", "1080p-12s", "1080p-30s", "phone-10s"):
         path = inputs / f"{name}.mp4"
-        floor_s, lean_s, own_s = (
-            median_s(partial(work, path), 5) for work in (decode_clip, lean.clip, scanner.scan)
-        )
-        research_s = median_s(partial(research.clip, path), 1)
-        row(name, floor_s, lean_s, research_s, own_s, lean_s / own_s, research_s / own_s)
+        floor_s, record_s = (median_s(partial(w, path), 1) for w in (decode_clip, record.clip))
+        lean_s, own_s = (median_s(partial(work, path)) for work in (lean.clip, scanner.scan))
+        row(name, floor_s, lean_s, record_s, own_s, lean_s / own_s, record_s / own_s)
     path = inputs / "720p-10s.mp4"
-    rate = decode_clip(path) / median_s(partial(scanner.scan, path, thorough=True))
+    rate = decode_clip(path) / median_s(partial(scanner.scan, path, thorough=True), 1)
     print(f"\nEvery frame of 720p: {rate:.0f} frames a second")
 
 
-def photos(inputs: Path, scanner: Scanner, lean: Usual) -> None:
-    header("Photos, in files a second", "Floor", "Lean", "`scan_all`", "`scan`'s workers", "x lean")
-    with Pool(partial(load_scanner, threads=1), cores(), TIMEOUT_S) as pool:
-        pool.start(cores())
-        work = partial(scan_in, pool, blank_of(pool))
-        for name in ("small", "12mp"):
-            paths = sorted((inputs / name).iterdir())
-            ways: list[Callable[[], object]] = [
-                partial(each, decode_photo, paths),
-                partial(each, lean.photo, paths),
-                lambda paths=paths: deque(scanner.scan_all(paths), 0),  # type: ignore[misc]
-                lambda paths=paths: deque(in_turn(work, paths, cores()), 0),  # type: ignore[misc]
-            ]
-            rates = [len(paths) / median_s(way) for way in ways]
-            row(name, *rates, rates[3] / rates[1])
+def photos(inputs: Path, scanner: Scanner, lean: Usual, record: Usual) -> None:
+    titles = "Floor", "Lean", "Record", "`scan_all`", "x lean", "x record"
+    header("Photos, in files a second", *titles)
+    for name in ("small", "12mp"):
+        paths = sorted((inputs / name).iterdir())
+        floor, of_lean = (rate_of(work, paths) for work in (decode_photo, lean.photo))
+        of_record = rate_of(record.photo, paths[:_RECORD_PHOTOS])
+        own = len(paths) / median_s(partial(deque, scanner.scan_all(paths), 0), 1)
+        row(name, floor, of_lean, of_record, own, own / of_lean, own / of_record)
     crowd = inputs / "crowd.jpg"
-    lean_s, own_s = (median_s(partial(work, crowd)) for work in (lean.photo, scanner.scan))
-    print(f"\nA crowd of {len(scanner.scan(crowd).faces)}: lean {lean_s:.2f} s, ours {own_s:.2f} s")
+    record_s, own_s = (median_s(partial(work, crowd), 1) for work in (record.photo, scanner.scan))
+    print(f"\nThe crowd: record {record_s:.1f} s, ours {own_s:.1f} s, {record_s / own_s:.1f}x")
 
 
-def each(work: Callable[[Path], object], paths: list[Path]) -> None:
-    deque(map(work, paths), 0)
+def rate_of(work: Callable[[Path], object], paths: list[Path]) -> float:
+    return len(paths) / median_s(partial(deque, map(work, paths), 0), 1)
 
 
 def cold(photo: Path) -> None:
     header("Whole process", "Seconds")
     imports = (sys.executable, "-c", "import numpy, cv2, onnxruntime")
-    row("Importing NumPy, OpenCV and ONNX Runtime", command_s(*imports, runs=11))
-    row("`scan` of one photo", command_s(*FAKETRACE, "scan", photo, runs=11))
-    row("`--help`", command_s(*FAKETRACE, "--help", runs=11))
+    row("Importing NumPy, OpenCV and ONNX Runtime", command_s(*imports, runs=5))
+    row("`scan` of one photo", command_s(*FAKETRACE, "scan", photo, runs=5))
+    row("`--help`", command_s(*FAKETRACE, "--help", runs=5))
 
 
 def main() -> None:
@@ -69,15 +60,13 @@ def main() -> None:
     parser.add_argument("--yunet", type=Path, required=True)
     args = parser.parse_args()
     scanner, lean = Scanner(), Usual(args.yunet, "efficientnet_b0", 224)
-    research, photo = (
-        Usual(args.yunet, "efficientnet_b4", 380),
-        min((args.inputs / "small").iterdir()),
-    )
-    for warm_up in (scanner.scan, lean.photo, research.photo):
-        warm_up(photo)
-    clips(args.inputs, scanner, lean, research)
-    photos(args.inputs, scanner, lean)
-    cold(photo)
+    record, small = Usual(args.yunet, _RECORD, 224), sorted((args.inputs / "small").iterdir())
+    for warm_up in (scanner.scan, lean.photo, record.photo):
+        warm_up(small[0])
+    deque(scanner.scan_all(small[:_RECORD_PHOTOS]), 0)
+    clips(args.inputs, scanner, lean, record)
+    photos(args.inputs, scanner, lean, record)
+    cold(small[0])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Make the benchmarks' photos and clips from any talking-head clips and portraits."""
 
 import argparse
-import shutil
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
@@ -25,6 +24,7 @@ CLIPS = {
     "4k-3s": (3840, 2160, 3),
     "240p-60s": (426, 240, 60),
 }
+_PHONE = (1080, 1920, 10, "libx265", 60)
 
 
 def grain(width: int, height: int, seed: int) -> Pixels:
@@ -52,13 +52,23 @@ def footage(sources: list[str], width: int, height: int) -> Iterator[Pixels]:
                 yield cv2.add(pixels, noise[y : y + height, x : x + width])
 
 
-def write_clip(path: Path, sources: list[str], width: int, height: int, seconds: int) -> None:
-    """x264's usual structure: B-frames, and up to 250 frames between key frames."""
+def write_clip(
+    path: Path,
+    sources: list[str],
+    width: int,
+    height: int,
+    seconds: int,
+    encoder: str = "libx264",
+    rate: int = RATE,
+) -> None:
+    """The encoder's usual structure: B-frames, and up to 250 frames between key frames."""
+    preset = "veryfast" if encoder == "libx264" else "ultrafast"
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", RATE, {"crf": "20", "preset": "veryfast"})
+        stream = container.add_stream(encoder, rate, {"crf": "20", "preset": preset})
+        assert isinstance(stream, av.VideoStream)
         codec = stream.codec_context
         codec.width, codec.height, codec.thread_type = width, height, "FRAME"
-        for pixels in islice(footage(sources, width, height), seconds * RATE):
+        for pixels in islice(footage(sources, width, height), seconds * rate):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())
 
@@ -79,8 +89,8 @@ def loop_clip(source: Path, path: Path, times: int) -> None:
 
 
 def write_photo(path: Path, portraits: list[str], width: int, height: int, columns: int) -> None:
-    """A grid of portraits over the first one, enlarged."""
-    pixels = cv2.GaussianBlur(read_pixels(portraits[0]), (0, 0), 25)
+    """A grid of portraits over the first one's colours."""
+    pixels = cv2.blur(cv2.resize(read_pixels(portraits[0]), (16, 16)), (9, 9))
     pixels, side = cv2.resize(pixels, (width, height)), width // max(columns, 3)
     for index, portrait in enumerate(portraits):
         x, y = index % columns * side, index // columns * side
@@ -96,11 +106,13 @@ def main() -> None:
     out, portraits = args.out, find_media([args.portraits]).files
     for folder in ("small", "12mp", "1000-files", "100000-files"):
         (out / folder).mkdir(parents=True)
-    for number, portrait in enumerate(portraits[:400]):
-        shutil.copy(portrait, out / "small" / f"{number}{Path(portrait).suffix}")
+    for number, portrait in enumerate(islice(cycle(portraits), 400)):
+        small = Image.fromarray(read_pixels(portrait))
+        small.thumbnail((300 + number // 4,) * 2)
+        small.save(out / "small" / f"{number}.jpg", quality=90)
     for number in range(60):
         write_photo(out / "12mp" / f"{number}.jpg", portraits[number : number + 1], 4032, 3024, 1)
-    write_photo(out / "crowd.jpg", portraits[:108], 4032, 3024, 12)
+    write_photo(out / "crowd.jpg", portraits[:100], 4032, 3024, 12)
     write_photo(out / "50mp.jpg", portraits[:2], 8160, 6120, 2)
     Image.new("RGB", (32, 32)).save(out / "tiny.png")
     for count in (1000, 100_000):
@@ -108,7 +120,8 @@ def main() -> None:
             (out / f"{count}-files" / f"{number}.png").symlink_to("../tiny.png")
     for name, size in CLIPS.items():
         write_clip(out / f"{name}.mp4", find_media([args.clips]).files, *size)
-    loop_clip(out / "240p-60s.mp4", out / "240p-1h.mp4", 60)
+    write_clip(out / "phone-10s.mp4", find_media([args.clips]).files, *_PHONE)
+    loop_clip(out / "240p-60s.mp4", out / "240p-2h.mp4", 120)
     loop_clip(out / "480p-30s.mp4", out / "480p-5min.mp4", 10)
 
 

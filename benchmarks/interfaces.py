@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import subprocess
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +13,21 @@ from timing import FAKETRACE, command_s, header, median_s, row
 
 import faketrace
 
-_SCANS = ("small/0.jpg", "12mp/0.jpg", "50mp.jpg", "crowd.jpg", "1080p-12s.mp4", "480p-5min.mp4")
+_SCANS = ("small/0.jpg", "12mp/0.jpg", "50mp.jpg", "crowd.jpg", "phone-10s.mp4", "480p-5min.mp4")
 _TRACES = ("small/0.jpg", "12mp/0.jpg", "50mp.jpg")
+_SLOW_S = 4
+_COMPARISONS = (("12mp/0.jpg", "12mp/0.jpg"), ("1080p-12s.mp4", "480p-12s.mp4"))
 
 
-def upload(client: httpx.Client, route: str, **paths: Path) -> None:
-    files = {name: path.read_bytes() for name, path in paths.items()}
+def warm_s(work: Callable[[], object]) -> float:
+    """Quick work is repeated, since its first run may load the models."""
+    first_s = median_s(work, 1)
+    return median_s(work) if first_s < _SLOW_S else first_s
+
+
+def upload(client: httpx.Client, route: str, *copies: Path, **paths: Path) -> None:
+    named = [*paths.items(), *(("file", path) for path in copies)]
+    files = [(name, path.read_bytes()) for name, path in named]
     client.post(route, params={"wait": True}, files=files).raise_for_status()
 
 
@@ -27,19 +37,28 @@ def single_files(inputs: Path, client: httpx.Client, report: Path) -> None:
         path = inputs / name
         row(
             f"Scan {name}",
-            median_s(partial(faketrace.scan, path)),
-            median_s(partial(upload, client, "api/scans", file=path)),
+            warm_s(partial(faketrace.scan, path)),
+            warm_s(partial(upload, client, "api/scans", file=path)),
             command_s(*FAKETRACE, "scan", path, runs=1),
-            median_s(partial(faketrace.write_report, faketrace.scan(path), report)),
+            warm_s(partial(faketrace.write_report, faketrace.scan(path), report)),
         )
     for name in _TRACES:
         path = inputs / name
         row(
             f"Trace {name} against itself",
-            median_s(partial(faketrace.trace, path, path)),
-            median_s(partial(upload, client, "api/traces", file=path, reference=path)),
+            warm_s(partial(faketrace.trace, path, path)),
+            warm_s(partial(upload, client, "api/traces", file=path, reference=path)),
             command_s(*FAKETRACE, "trace", path, "--reference", path, runs=1),
-            median_s(partial(faketrace.write_report, faketrace.trace(path, path), report)),
+            warm_s(partial(faketrace.write_report, faketrace.trace(path, path), report)),
+        )
+    for names in _COMPARISONS:
+        paths = [inputs / name for name in names]
+        row(
+            f"Compare {' with '.join(names)}",
+            warm_s(partial(faketrace.compare, paths)),
+            warm_s(partial(upload, client, "api/comparisons", *paths)),
+            command_s(*FAKETRACE, "compare", *paths, runs=1),
+            warm_s(partial(faketrace.write_report, faketrace.compare(paths), report)),
         )
 
 

@@ -12,7 +12,7 @@ from timing import FAKETRACE, header, row
 
 _CASES = (
     "240p-60s.mp4",
-    "240p-1h.mp4",
+    "240p-2h.mp4",
     "4k-3s.mp4",
     "50mp.jpg",
     "12mp",
@@ -22,7 +22,10 @@ _CASES = (
 
 
 def measure(path: Path, output: Path) -> tuple[int, int, float]:
-    """The largest process and all together, in MB of resident memory, and the seconds taken."""
+    """The largest process and all together, in MB, and the seconds taken. Needs Linux.
+
+    Memory that processes share is divided among them.
+    """
     largest = total = 0
     started = time.perf_counter()
     with psutil.Popen(
@@ -30,9 +33,9 @@ def measure(path: Path, output: Path) -> tuple[int, int, float]:
     ) as run:
         while run.poll() is None:
             with suppress(psutil.Error):
-                sizes = [p.memory_info().rss for p in (run, *run.children())]
+                sizes = [p.memory_full_info().pss for p in (run, *run.children())]
                 largest, total = max(largest, *sizes), max(total, sum(sizes))
-            time.sleep(0.01 + (time.perf_counter() - started) / 500)
+            time.sleep(0.02 + (time.perf_counter() - started) / 100)
     if run.returncode:
         raise SystemExit(f"the scan of {path} failed")
     return largest // 10**6, total // 10**6, time.perf_counter() - started

@@ -149,8 +149,15 @@ def test_shipped_weights_on_real_deepfakes(source, floor):
 
 
 @needs_shared
-def test_authentic_videos_are_not_accused(scanner):
+def test_the_authentic_videos_of_the_calibration_are_not_accused(scanner):
     verdicts = {r.path.rpartition("/")[2]: r.verdict for r in scanner.scan_all(SHARED / "videos")}
     assert verdicts.pop("bottle-detection.mp4") == "not_assessed"
     assert len(verdicts) == 8
     assert set(verdicts.values()) <= {"no_evidence", "inconclusive"}
+
+
+@needs_shared
+def test_authentic_videos_that_set_no_threshold_are_not_accused(scanner):
+    entries = select(read_manifest(SHARED / "manifest.csv"), "unseen", ["ffpp-face2face-c40"])
+    verdicts = [scanner.scan(entry.path).verdict for entry in entries if entry.label == "real"]
+    assert len(verdicts) == 18 and "manipulated" not in verdicts

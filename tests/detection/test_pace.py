@@ -17,17 +17,17 @@ def read_at(times_s, seams, odds):
     return read
 
 
-@pytest.mark.parametrize("level", [-4, 9])
-def test_a_steady_track_is_read_twice_and_then_every_three_seconds(level):
-    assert read_at(range(12), lambda _: level, lambda _: level) == [0, 1, 4, 7, 10]
-    assert len(read_at(np.arange(360) / 30, lambda _: level, lambda _: level)) == 5
+@pytest.mark.parametrize(("level", "read"), [(-4, [0, 3, 6, 9]), (9, [0, 1, 4, 7, 10])])
+def test_a_steady_track_is_read_every_three_seconds_whatever_its_rate(level, read):
+    assert read_at(range(11), lambda _: level, lambda _: level) == read
+    assert len(read_at(np.arange(330) / 30, lambda _: level, lambda _: level)) == len(read)
 
 
 def test_a_passage_with_seams_is_read_as_it_starts_and_as_it_ends():
     read = read_at(range(12), lambda time_s: 8 if 5 <= time_s < 7 else -4, lambda _: -2)
-    assert read == [0, 1, 4, 5, 7, 10]
+    assert read == [0, 3, 5, 7, 10]
 
 
 def test_one_high_reading_does_not_stand_for_the_frames_after_it():
-    read = read_at(range(12), lambda _: -4, lambda time_s: 9 if time_s == 4 else -2)
-    assert read[:4] == [0, 1, 4, 5]
+    read = read_at(range(12), lambda _: -4, lambda time_s: 9 if time_s == 3 else -2)
+    assert read[:3] == [0, 3, 4]

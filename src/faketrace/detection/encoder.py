@@ -31,7 +31,7 @@ class Encoding:
 
     @property
     def highest(self) -> float:
-        return float(max(self.heads.max(), self.taught.max(), self.artwork))
+        return max(float(self.heads.max()), float(self.taught.max()), self.artwork)
 
 
 class Encoder:

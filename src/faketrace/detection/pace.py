@@ -12,7 +12,7 @@ class Pace:
     """One track's: every three seconds, and sooner once either network has changed its mind."""
 
     def __init__(self) -> None:
-        self._time_s, self._seams, self._highest = -math.inf, 0.0, math.inf
+        self._time_s, self._seams, self._highest = -math.inf, 0.0, 0.0
         self._is_settled = False
 
     def is_due(self, time_s: float, reading: Reading) -> bool:
@@ -20,7 +20,7 @@ class Pace:
         return time_s - self._time_s >= (_FURTHEST_S if is_steady else _CLOSEST_S)
 
     def note(self, time_s: float, reading: Reading) -> None:
-        """A reading stands for seconds only if the one before it agrees."""
+        """A high reading stands for seconds only if the one before it agrees."""
         highest = reading.encoding.highest if reading.encoding else 0
         self._is_settled = not _jumps(self._highest, highest)
         self._time_s, self._seams, self._highest = time_s, reading.raw_score, highest

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from faketrace.lab.engine.hardware import has_bfloat16
+
 _MOMENTUM = 0.93
 _ADAM_RMS = 0.3  # of an update, so that one learning rate suits both kinds of step
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
@@ -39,7 +41,9 @@ class Muon(torch.optim.AdamW):
 def _orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T.contiguous()
-    x, (a, b, c) = (matrix / (matrix.norm() + 1e-7)).bfloat16(), _NEWTON_SCHULZ
+    x, (a, b, c) = matrix / (matrix.norm() + 1e-7), _NEWTON_SCHULZ
+    if has_bfloat16(matrix.device.type):
+        x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
