@@ -55,8 +55,8 @@ class Network:
         options = ort.SessionOptions()
         options.intra_op_num_threads = min(hardware.cores, _MAX_THREADS)
         options.log_severity_level = 3
-        # The networks take turns; an idle one's spinning threads would slow the busy one.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Other networks and other workers need the cores on which waiting threads would spin.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", str(bundle.folder)
         )
