@@ -46,3 +46,18 @@ def scene_store(tmp_path_factory, finder, astronaut, hopper):
     ]
     write_store(folder, pictures)
     return Store(folder)
+
+
+@pytest.fixture(scope="session")
+def autoencoder(tmp_path_factory):
+    """The folder of a tiny, untrained one."""
+    from diffusers import AutoencoderKL
+
+    network = AutoencoderKL(
+        down_block_types=["DownEncoderBlock2D"] * 4,
+        up_block_types=["UpDecoderBlock2D"] * 4,
+        block_out_channels=[4] * 4,
+        norm_num_groups=2,
+    )
+    network.save_pretrained(folder := tmp_path_factory.mktemp("autoencoder"))
+    return str(folder)

@@ -176,3 +176,10 @@ def test_a_manifest_gives_the_people_and_their_splits(photos, tmp_path):
         assert chain.group not in {step.donor_group for step in chain.steps}
         for group in (chain.group, *(step.donor_group for step in chain.steps)):
             assert splits[int(group[1]) % 3] == chain.split
+
+
+def test_the_public_autoencoder_is_an_editor_on_request(photos, autoencoder, tmp_path, monkeypatch):
+    monkeypatch.setattr("faketrace.lab.editors.autoencoder.STABLE_DIFFUSION", autoencoder)
+    build_chains(photos, tmp_path, 2, only=["sd-vae"], min_quality=0)
+    steps = [step for chain in read_chains(tmp_path) for step in chain.steps]
+    assert [(step.editor, step.redraws) for step in steps] == [("sd-vae", True)] * 4

@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-from diffusers import AutoencoderKL
 from support import difference
 
 from faketrace.cli.data import redraws
@@ -9,14 +8,7 @@ from faketrace.errors import FaketraceError
 from faketrace.lab.datasets.store import Store
 
 
-def test_redraws_join_the_store_as_a_source_of_generated_faces(face_store, tmp_path):
-    network = AutoencoderKL(
-        down_block_types=["DownEncoderBlock2D"] * 4,
-        up_block_types=["UpDecoderBlock2D"] * 4,
-        block_out_channels=[4] * 4,
-        norm_num_groups=2,
-    )
-    network.save_pretrained(autoencoder := str(tmp_path / "autoencoder"))
+def test_redraws_join_the_store_as_a_source_of_generated_faces(face_store, autoencoder, tmp_path):
     folder = shutil.copytree(face_store.folder, tmp_path / "store")
     redraws(folder, "drawn", autoencoder, count=2, source=["toy=1.5"])
     store = Store(folder)

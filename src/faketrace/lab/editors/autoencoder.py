@@ -10,6 +10,7 @@ from faketrace.lab.editors.base import EditRequest
 from faketrace.lab.editors.parts import lined_up, paste
 from faketrace.lab.engine.hardware import has_bfloat16
 
+STABLE_DIFFUSION = "stabilityai/sd-vae-ft-mse"
 _MAX_LATENT_NOISE = 0.2  # of the latents' spread: a sampler never lands on an encoding exactly
 
 
@@ -37,8 +38,8 @@ class Autoencoder:
 class AutoencoderEditor:
     """Pastes the donor's part, and redraws the whole picture."""
 
-    def __init__(self, name: str = "stabilityai/sd-vae-ft-mse") -> None:
-        self._network = Autoencoder(name)
+    def __init__(self) -> None:
+        self._network = Autoencoder(STABLE_DIFFUSION)
 
     def __call__(self, edit: EditRequest) -> Pixels:
         pasted = paste(lined_up(edit), edit, feather_px=6)
