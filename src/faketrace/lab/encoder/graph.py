@@ -87,10 +87,13 @@ def to_onnx(network: Encoder, base: bytes, side_px: int) -> bytes:
 
 
 def reading_order(side: int) -> NDArray[np.intp]:
-    """The patches of a square: every other one from the middle outwards, and then the rest."""
+    """The patches of a square: every third one from the middle outwards, and then the rest.
+
+    A glance must be spread out, since a swapped face shows against what surrounds it.
+    """
     rows, columns = np.divmod(np.arange(side * side), side)
     distances = (columns - (side - 1) / 2) ** 2 + 0.8 * (rows - side / 2) ** 2
-    return np.lexsort((distances, (rows + columns) % 2))
+    return np.lexsort((distances, (rows + columns) % 3))
 
 
 def _tokens(g: _Graph, network: Encoder, side_px: int) -> str:
