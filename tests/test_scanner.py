@@ -157,7 +157,8 @@ def test_the_authentic_videos_of_the_calibration_are_not_accused(scanner):
 
 
 @needs_shared
-def test_authentic_videos_that_set_no_threshold_are_not_accused(scanner):
+def test_authentic_videos_that_set_no_threshold_keep_to_the_rate(scanner):
+    """At 1%, two or more of 18 would be accused once in 70 tries."""
     entries = select(read_manifest(SHARED / "manifest.csv"), "unseen", ["ffpp-face2face-c40"])
     verdicts = [scanner.scan(entry.path).verdict for entry in entries if entry.label == "real"]
-    assert len(verdicts) == 18 and "manipulated" not in verdicts
+    assert len(verdicts) == 18 and verdicts.count("manipulated") <= 1

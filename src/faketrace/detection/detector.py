@@ -106,5 +106,4 @@ class Detector:
     def encoded(self, cutting: Cutting, reading: Reading) -> Reading:
         if not self._encoder or cutting.wide is None:
             return reading
-        encoding = self._encoder.read_as_needed(cutting.wide, reading.raw_score)
-        return replace(reading, encoding=encoding)
+        return replace(reading, encoding=self._encoder.read(cutting.wide))

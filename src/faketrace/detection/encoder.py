@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from faketrace.base.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
 from faketrace.results.common import MANIPULATIONS
@@ -11,8 +9,6 @@ from faketrace.runtime import Hardware, Network
 
 FAKE_HEADS = (*MANIPULATIONS, "gan", "redraw")
 """`gan` and `redraw` count as `generated`. On one logit they would compete with it."""
-GLANCE = 0.25
-"""The share of a crop's patches that are read first, at as much of the cost."""
 
 
 def kind_of(head: str) -> str:
@@ -39,11 +35,6 @@ class Encoder:
         self.card = bundle.card
         self._network = Network(bundle, ("heads", "taught", "artwork"), hardware)
 
-    def read(self, crop: Pixels, share: float = 1) -> Encoding:
-        heads, taught, artwork = self._network.one(pixels=crop, share=np.array(share, np.float32))
+    def read(self, crop: Pixels) -> Encoding:
+        heads, taught, artwork = self._network.one(pixels=crop)
         return Encoding(heads, taught, float(artwork))
-
-    def read_as_needed(self, crop: Pixels, seams: float) -> Encoding:
-        """A glance does for a face that neither it nor the multi-attention network suspects."""
-        glance = self.read(crop, GLANCE)
-        return glance if glance.highest + max(seams, 0) < 0 else self.read(crop)

@@ -7,13 +7,12 @@ from torch.nn import functional as F
 
 from faketrace.bundle import LAB_WEIGHTS, open_bundles
 from faketrace.detection.detector import cut_out
-from faketrace.detection.encoder import FAKE_HEADS, GLANCE
+from faketrace.detection.encoder import FAKE_HEADS
 from faketrace.detection.encoder import Encoder as Exported
 from faketrace.errors import DataError
 from faketrace.lab.catalogue import parse_recipe, read_recipe, spec_of
 from faketrace.lab.encoder.base import base_weights, rounded_weights
 from faketrace.lab.encoder.batches import AUTHENTIC, EncoderBatches
-from faketrace.lab.encoder.graph import reading_order
 from faketrace.lab.encoder.integers import IntegerMatrix, has_integer_kernels
 from faketrace.lab.encoder.network import Encoder
 from faketrace.lab.encoder.recipe import HEADS
@@ -77,22 +76,18 @@ def test_integer_products_and_their_gradients_follow_floats_in_tokens_of_any_siz
         assert ((own - exact).norm(dim=2) < 0.02 * exact.norm(dim=2)).all()
 
 
-@pytest.mark.parametrize("share", [GLANCE, 1])
-def test_the_shipped_graph_agrees_with_the_shipped_torch_weights(
-    finder, astronaut, edited, hopper, share
-):
+def test_the_shipped_graph_agrees_with_the_shipped_torch_weights(finder, astronaut, edited, hopper):
     bundle = open_bundles()["detector"].encoder
     spec = spec_of(parse_recipe(bundle.card.recipe))
     network = spec.start(LAB_WEIGHTS / "encoder.safetensors").network.eval()
     exported = Exported(bundle, Hardware())
-    kept = torch.tensor(reading_order(14)[None, : round(196 * share)])
     for picture in (astronaut, edited, hopper):
         crop, _ = cut_out(picture, finder.find(picture)[0], 1.2, 224)
         with torch.no_grad():
-            (logits,) = network(torch.tensor(crop)[None], kept).logits
+            (logits,) = network(torch.tensor(crop)[None]).logits
         heads = [logits[HEADS.index(head)].item() for head in FAKE_HEADS]
         # The graph multiplies in 8-bit integers.
-        assert exported.read(crop, share).heads == pytest.approx(heads, abs=0.6)
+        assert exported.read(crop).heads == pytest.approx(heads, abs=0.6)
 
 
 def test_fine_tuning_learns_new_fakes_and_changes_nothing_else(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from timm.data.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 from torch import Tensor, nn
@@ -57,9 +56,15 @@ class _Graph:
 
 
 def to_onnx(network: Encoder, base: bytes, side_px: int) -> bytes:
-    """From `pixels`, and the `share` of their patches to read, to the fields of an `Encoding`."""
+    """From `pixels` to the fields of `faketrace.detection.encoder.Encoding`."""
     g, width = _Graph(base), network.positions.shape[-1]
-    x, read = _norm(g, _tokens(g, network, side_px), network.norm_pre), []
+    mean, std = 255 * np.array([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD], np.float32)
+    x = g("Transpose", g("Div", g("Sub", g.widened("pixels"), mean), std), perm=[0, 3, 1, 2])
+    strides = network.embedding.shape[2:]
+    x = g("Conv", x, g.widened(g.frozen("patch_embed.proj.weight")), strides=strides)
+    x = g("Transpose", g("Reshape", x, [0, width, -1]), perm=[0, 2, 1])
+    x = _norm(g, g("Add", g("Pad", x, [0, 1, 0, 0, 0, 0]), network.positions), network.norm_pre)
+    read = []
     for index, block in enumerate(network.blocks):
         assert isinstance(block, Block)
         x = _block(g, x, block, f"blocks.{index}")
@@ -76,41 +81,13 @@ def to_onnx(network: Encoder, base: bytes, side_px: int) -> bytes:
     g("Gather", logits, list(map(HEADS.index, FAKE_HEADS)), axis=1, output="heads")
     g("Gather", logits, HEADS.index("artwork"), axis=1, output="artwork")
     pixels = helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["n", side_px, side_px, 3])
-    share = helper.make_tensor_value_info("share", TensorProto.FLOAT, [1])
     outputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
         for name in ("heads", "taught", "artwork")
     ]
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_ORT, 1)]
-    graph = helper.make_graph(g.nodes, "encoder", [pixels, share], outputs, g.tensors)
+    graph = helper.make_graph(g.nodes, "encoder", [pixels], outputs, g.tensors)
     return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
-
-
-def reading_order(side: int) -> NDArray[np.intp]:
-    """The patches of a square: every third one from the middle outwards, and then the rest.
-
-    A glance must be spread out, since a swapped face shows against what surrounds it.
-    """
-    rows, columns = np.divmod(np.arange(side * side), side)
-    distances = (columns - (side - 1) / 2) ** 2 + 0.8 * (rows - side / 2) ** 2
-    return np.lexsort((distances, (rows + columns) % 3))
-
-
-def _tokens(g: _Graph, network: Encoder, side_px: int) -> str:
-    """The class token and the patches that are read, each with its position."""
-    patch_px = network.embedding.shape[-1]
-    side = side_px // patch_px
-    count = g("Cast", g("Mul", "share", np.float32(side * side)), to=TensorProto.INT64)
-    kept = g("Slice", reading_order(side), [0], count)
-    grid = g("Reshape", "pixels", [0, side, patch_px, side, patch_px, 3])
-    patches = g("Reshape", g("Transpose", grid, perm=[0, 1, 3, 5, 2, 4]), [0, side * side, -1])
-    colours = 255 * np.array([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD], np.float32)
-    mean, std = colours.repeat(patch_px**2, axis=1)
-    x = g("Div", g("Sub", g.widened(g("Gather", patches, kept, axis=1)), mean), std)
-    embedding = g("Flatten", g.widened(g.frozen("patch_embed.proj.weight")))
-    x = g("Pad", g("MatMul", x, g("Transpose", embedding)), [0, 1, 0, 0, 0, 0])
-    places = g("Pad", g("Add", kept, 1), [1, 0])
-    return g("Add", x, g("Gather", network.positions, places, axis=1))
 
 
 def _taught(network: Encoder) -> tuple[Tensor, Tensor]:

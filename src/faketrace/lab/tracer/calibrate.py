@@ -33,9 +33,9 @@ _SPARED = 0.03
 score between them and the tools that were."""
 _CLEARED, _DISOWNED = 0.06, 0.05
 """The shares of known chains that may pass for unedited, and for another tool's work."""
-_RIGHT = {"alone": 0.95, "paired": 0.98}
+_RIGHT = 0.95
 """The share of listed steps that must be right, in each band of picture quality."""
-_BAND_STARTS_PX = (0, 100, 140)
+_BAND_STARTS_PX = (0, 115, 130)
 _MIN_BAND_STEPS = 100
 
 
@@ -64,7 +64,7 @@ def calibrate_tracer(
             modes["paired" if paired else "alone"].append((case, reading))
     if not modes:
         raise DataError("none of the validation pictures could be traced")
-    gates = {mode: _fit(found, reader.vocabulary, _RIGHT[mode]) for mode, found in modes.items()}
+    gates = {mode: _fit(found, reader.vocabulary) for mode, found in modes.items()}
     draft = TraceCalibration.model_validate(gates)
     tracer = Tracer(model=[b.folder for b in bundles.values()], threads=1, calibration=draft)
     traces, _ = answers(progress(cases, "answers"), reader, through(tracer))
@@ -112,9 +112,7 @@ def _kind(case: Case, vocabulary: Vocabulary) -> int:
     return KNOWN if case.steps else UNEDITED
 
 
-def _fit(
-    found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary, right_share: float
-) -> Gate:
+def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate:
     kinds = np.array([_kind(case, vocabulary) for case, _ in found])
     logits = np.array([reading.known_logit for _, reading in found])
     unedited = np.array([reading.unedited_probability for _, reading in found])
@@ -161,10 +159,10 @@ def _fit(
             unedited=rate(UNEDITED), other_tools=rate(OTHER), known_editors=rate(KNOWN)
         ),
     )
-    return gate.model_copy(update={"listed_from": _listed_from(steps, gate, right_share)})
+    return gate.model_copy(update={"listed_from": _listed_from(steps, gate)})
 
 
-def _listed_from(steps: Sequence[_Step], gate: Gate, right_share: float) -> dict[int, float]:
+def _listed_from(steps: Sequence[_Step], gate: Gate) -> dict[int, float]:
     """For each band, the lowest confidence from which enough of the steps are right."""
     details = np.array([step.reading.detail_px for step in steps])
     starts = [0]
@@ -177,7 +175,7 @@ def _listed_from(steps: Sequence[_Step], gate: Gate, right_share: float) -> dict
 
     def suffices(start: int, cut: float) -> bool:
         listed = right[(bands == start) & (confidences >= cut)]
-        return bool(listed.sum() >= right_share * len(listed))
+        return bool(listed.sum() >= _RIGHT * len(listed))
 
     cuts = np.arange(LEAST_CONFIDENCE, 1.005, 0.01).round(2).tolist()  # the last lists nothing
     return {start: next(cut for cut in cuts if suffices(start, cut)) for start in starts}
