@@ -57,7 +57,7 @@ def cut_out(picture: Picture, face: Face, scale: float, side_px: int) -> tuple[P
 
 def _upright(pixels: Pixels, window: Window, face: Face, side_px: int) -> tuple[Pixels, Window]:
     """Quarter turns bring a lying face near upright without resampling it."""
-    turns = round(mesh.roll(face.landmarks) / (math.pi / 2))
+    turns = replace(window, angle=mesh.roll(face.landmarks)).quarter_turns
     crop = np.rot90(resize(pixels, side_px, side_px), turns)
     return crop, replace(window, angle=turns * math.pi / 2)
 

@@ -73,6 +73,11 @@ class Window:
         top = min(max(round(y - side / 2), 0), shape[0] - side)
         return cls(left + side / 2, top + side / 2, side)
 
+    @property
+    def quarter_turns(self) -> int:
+        """Those that `np.rot90` needs to set the window's pixels upright."""
+        return round(self.angle / (math.pi / 2))
+
     def _axes(self) -> Floats:
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.array([[cos, sin], [-sin, cos]], np.float32)

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from support import difference, run_cli, write_video
 
+from faketrace.base.parallel import thread_map
 from faketrace.errors import DataError
 from faketrace.faces import boxes, mesh
 from faketrace.faces.crops import resize
@@ -72,6 +73,23 @@ def test_clips_are_paired_by_time(finder, astronaut, edited, tmp_path):
     assert (len(chains), len({chain.group for chain in chains}), failures) == (2, 1, [])
     with pytest.raises(DataError, match="already holds chains"):
         import_pairs(tmp_path / "in", tmp_path / "out", finder)
+
+
+def test_an_import_goes_on_after_a_stop(finder, astronaut, edited, tmp_path, monkeypatch):
+    files = {"tool/before/a.png": astronaut, "tool/after/a.png": edited}
+    root, out = save(tmp_path / "in", files), tmp_path / "out"
+
+    def stopping(*args):
+        list(thread_map(*args))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("faketrace.lab.chains.pairs.thread_map", stopping)
+        import_pairs(root, out, finder)
+    monkeypatch.setattr(finder, "find", None)
+    chains, failures = import_pairs(root, out, finder)
+    assert (len(chains), failures) == (1, []) and read_chains(out) == chains
+    assert sorted(path.name for path in out.iterdir()) == ["chains.jsonl", "images"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Chains from pictures that were collected before and after tools that cannot be scripted."""
 
 import hashlib
-import math
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -24,8 +24,17 @@ from faketrace.faces.finder import FaceFinder
 from faketrace.faces.masks import hull, part_masks
 from faketrace.faces.searching import MIN_FACE_PX, in_photo
 from faketrace.lab.chains.pair_folders import History, list_histories
-from faketrace.lab.chains.photos import split_of
-from faketrace.lab.chains.records import Chain, Step, View, refuse_chains, with_order, write_chains
+from faketrace.lab.chains.photos import split_of_person
+from faketrace.lab.chains.records import (
+    CHAINS,
+    Chain,
+    Step,
+    View,
+    read_chains,
+    refuse_chains,
+    with_order,
+    write_chains,
+)
 from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.imaging.png import save_png
@@ -34,12 +43,16 @@ from faketrace.results.common import Part
 from faketrace.tracing.framing import frame
 
 _SAME_MOMENT_S = 0.008  # under half a frame at 60 a second
+_UNFINISHED = "unfinished"
 
 
 def import_pairs(
     root: Path, out: Path, finder: FaceFinder, frames: int = 16, progress: Meter = untracked
 ) -> tuple[list[Chain], list[str]]:
-    """Returns the chains, and why any pair was left out. A clip gives up to `frames` chains."""
+    """Returns the chains, and why any pair was left out. A clip gives up to `frames` chains.
+
+    Called again after a stop, it goes on.
+    """
     refuse_chains(out)
     if out.resolve().is_relative_to(root.resolve()):
         raise DataError(f"{out} lies inside {root}, where it would be taken for a tool")
@@ -50,6 +63,8 @@ def import_pairs(
             return history
         chains, cause = [], "the clips have no frame at the same time"
         try:
+            if ((kept := _kept_at(out, history, frames)) / CHAINS).exists():
+                return read_chains(kept)
             for number, pictures in enumerate(_moments(history.paths, frames)):
                 try:
                     chains.append(_chain(history, number, pictures, partial(in_photo, finder), out))
@@ -57,7 +72,11 @@ def import_pairs(
                     cause = str(error)
         except UNREADABLE as error:
             return f"{history.paths[-1]}: {cause_of(error)}"
-        return chains or f"{history.paths[-1]}: {cause}"
+        if not chains:
+            return f"{history.paths[-1]}: {cause}"
+        kept.mkdir(parents=True, exist_ok=True)
+        write_chains(kept, chains)
+        return chains
 
     found = list(thread_map(chains_of, progress(listed, "pairs")))
     failures = [own for own in found if isinstance(own, str)]
@@ -66,7 +85,15 @@ def import_pairs(
         why = failures[0] if failures else "it needs a folder for each tool, with before and after"
         raise DataError(f"{root} has no pair that can be used; {why}")
     write_chains(out, chains)
+    shutil.rmtree(out / _UNFINISHED)
     return chains, failures
+
+
+def _kept_at(out: Path, history: History, frames: int) -> Path:
+    """Where a history's chains wait for the others. Files that have changed get a new place."""
+    stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, history.paths)]
+    digest = hashlib.sha256(repr((history.name, stamps, frames)).encode()).hexdigest()
+    return out / _UNFINISHED / digest[:20]
 
 
 def _moments(paths: Sequence[Path], frames: int) -> Iterator[list[Picture]]:
@@ -111,13 +138,12 @@ def _chain(
         matrix = reference.pair.matrix @ matrix
         files[f"images/{id}/{stage}.png"] = reference.pair.first.sample(matrix, shape)
     (out / "images" / id).mkdir(parents=True, exist_ok=True)
-    turns = round(window.angle / (math.pi / 2))
     for name, pixels in files.items():
         with replacing(out / name) as draft:
-            save_png(draft, np.rot90(resize(pixels, SIDE_PX, SIDE_PX), turns))
+            save_png(draft, np.rot90(resize(pixels, SIDE_PX, SIDE_PX), window.quarter_turns))
     return Chain(
         id=id,
-        split=split_of(int.from_bytes(hashlib.sha256(history.group.encode()).digest())),
+        split=split_of_person(history.group),
         images=tuple(f"images/{id}/{stage}.png" for stage in range(len(pictures))),
         steps=with_order(steps),
         views=(View(),) * len(pictures),

@@ -171,15 +171,22 @@ def _split(sitters: list[Sitter]) -> dict[Split, list[Sitter]]:
     for sitter in sitters:
         people[sitter.photo.group].append(sitter)
     dealt: dict[Split, list[str]] = {split: [] for split in get_args(Split)}
-    lots = {group: hashlib.sha256(group.encode()).digest() for group in people}
-    for group in sorted(people, key=lots.__getitem__):
-        dealt[people[group][0].photo.split or split_of(int.from_bytes(lots[group]))].append(group)
+    for group in sorted(people, key=_lot):
+        dealt[people[group][0].photo.split or split_of_person(group)].append(group)
     for groups in dealt.values():
         while len(groups) < _PEOPLE_A_SPLIT:
             groups.append(max(dealt.values(), key=len).pop())
     return {
         split: [s for group in groups for s in people[group]] for split, groups in dealt.items()
     }
+
+
+def _lot(group: str) -> int:
+    return int.from_bytes(hashlib.sha256(group.encode()).digest())
+
+
+def split_of_person(group: str) -> Split:
+    return split_of(_lot(group))
 
 
 def split_of(number: int) -> Split:
