@@ -77,14 +77,16 @@ class Bundle:
 
     def graph(self) -> bytes:
         if self.card.base_sha256:
-            self._check(BASE, self.card.base_sha256)
-        self._check(GRAPH, self.card.sha256)
-        return _read(self.folder / GRAPH)
+            with _opened(self.folder / BASE) as file:
+                found = hashlib.file_digest(file, "sha256").hexdigest()
+            self._check(BASE, found, self.card.base_sha256)
+        graph = _read(self.folder / GRAPH)
+        self._check(GRAPH, hashlib.sha256(graph).hexdigest(), self.card.sha256)
+        return graph
 
-    def _check(self, name: str, sha256: str) -> None:
-        with _opened(self.folder / name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
-                raise BundleError(f"{self.folder / name} is damaged: its hash is not the card's")
+    def _check(self, name: str, found: str, expected: str) -> None:
+        if found != expected:
+            raise BundleError(f"{self.folder / name} is damaged: its hash is not the card's")
 
     @property
     def encoder(self) -> Bundle | None:

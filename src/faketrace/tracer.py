@@ -1,7 +1,7 @@
 """Turning a photo into a trace's result, in this process. `workers` runs it under a guard."""
 
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
@@ -104,7 +104,7 @@ class Tracer:
             mode = "with" if reading.used_reference else "without"
             reason = f"this model is not calibrated for tracing {mode} a reference"
             return result(status="ok", outcome="not_assessed", reason=reason)
-        scan = cache(partial(self._judged, picture, reading.face))
+        scan = partial(self._judged, picture, reading.face)
         found = decide(reading, gate, self._reader.vocabulary, scan)
         found = beside(found, others, is_asked_for=face is not None)
         parts = dict.fromkeys(

@@ -27,7 +27,7 @@ class Encoding:
 
     @property
     def highest(self) -> float:
-        return max(float(self.heads.max()), float(self.taught.max()), self.artwork)
+        return max(float(self.heads.max()), float(self.taught.max()))
 
 
 class Encoder:

@@ -47,16 +47,15 @@ def decide(
                 "inconclusive", "there are traces, but no part differs from the earlier copy"
             )
         return _traced(reading, gate, vocabulary)
-    is_foreign = reading.known_logit < gate.foreign_below
+    if reading.changed_parts == ():
+        return Finding("no_edit_found", "no part of the face differs from the earlier copy")
+    found, is_foreign = scan(), reading.known_logit < gate.foreign_below
     if reading.changed_parts:
-        if reading.unedited_probability > _LOOKS_UNEDITED and scan().verdict != "manipulated":
+        if reading.unedited_probability > _LOOKS_UNEDITED and found.verdict != "manipulated":
             return Finding(
                 "inconclusive", "parts differ from the earlier copy, but re-saving may do that"
             )
-        return _untraced("was changed", scan().manipulation, is_foreign)
-    if reading.changed_parts is not None:
-        return Finding("no_edit_found", "no part of the face differs from the earlier copy")
-    found = scan()
+        return _untraced("was changed", found.manipulation, is_foreign)
     if found.verdict == "not_assessed":
         return Finding(
             "not_assessed", "the face has too little detail to trace without a reference"
