@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import Field, FiniteFloat, NonNegativeFloat
+from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveFloat
 
 from faketrace.base.arrays import Floats
 from faketrace.bundle import Bundle
@@ -20,17 +20,19 @@ _CLEAR_SHARE = 0.6  # of the odds: a kind with less is not named
 class Fusion(Frozen):
     seam_weight: NonNegativeFloat
     """Of the paper's detector, which looks for seams and so has no say on generated faces."""
+    gains: dict[str, PositiveFloat] = Field(default_factory=dict)
     offsets: dict[str, FiniteFloat] = Field(default_factory=dict)
-    """By head. They keep one head's false alarms from setting the threshold for all."""
+    """Both by head. They keep one head's false alarms from setting the threshold for all."""
     artwork_above: FiniteFloat = 0
     taught: bool = False
     """Whether fine-tuning counts. It does only in a medium on which it was validated."""
 
     def heads(self, seams: Sequence[float], encodings: Sequence[Encoding]) -> Floats:
         """Raw scores: a row a sighting, and a column for each of `FAKE_HEADS`."""
+        gains = [self.gains.get(head, 1) for head in FAKE_HEADS]
         offsets = [self.offsets.get(head, 0) for head in FAKE_HEADS]
         by_seams = self.seam_weight * np.outer(seams, _HAS_SEAMS)
-        return np.array([encoding.heads for encoding in encodings]) + offsets + by_seams
+        return (np.array([encoding.heads for encoding in encodings]) + by_seams) * gains + offsets
 
     def evidence(self, seams: Sequence[float], encodings: Sequence[Encoding]) -> Floats:
         """Raw scores: a row a sighting, and a column a kind, with a last one for no named kind."""

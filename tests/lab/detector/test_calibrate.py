@@ -52,11 +52,11 @@ def test_classes_that_do_not_overlap_get_a_finite_line():
     assert 0 < band.slope < 1
 
 
-def faces(label, mean, count, medium="image", generated_by=0):
+def faces(label, mean, count, medium="image", generated_by=0, spread=1):
     entry = Entry(path="a", label=label, source="a", group="a", split="val")
     found = []
     for edited, generated, artwork in np.random.default_rng(count).normal(mean, 1, (count, 3)):
-        kinds = np.array([edited, -50, -50, -50, generated + generated_by, -50, -50])
+        kinds = np.array([edited, -50, -50, -50, generated * spread + generated_by, -50, -50])
         reading = Reading(0, 100, (), {}, Encoding(kinds, np.full(6, -100), artwork - mean))
         found.append(Measured(entry, medium, [Sighting(0, (0, 0, 99, 99), reading)]))
     return found
@@ -79,6 +79,12 @@ def test_each_medium_levels_generated_faces_with_edits():
     offsets = [scale.fusion.offsets["generated"] for scale in (image, video)]
     assert offsets == pytest.approx([0, -2], abs=0.3)
     assert image.left_out and not fit(photos, PLAIN, trained_sources=["a"]).scales[0].left_out
+
+
+def test_a_head_with_wide_scores_is_narrowed_and_keeps_its_middle():
+    (scale,) = fit(faces("real", 0, 900, spread=3) + faces("fake", 3, 90), PLAIN).scales
+    assert scale.fusion.gains["generated"] == pytest.approx(1 / 3, abs=0.06)
+    assert scale.fusion.offsets["generated"] == pytest.approx(0, abs=0.2)
 
 
 def test_a_few_photos_neither_lower_the_shipped_threshold_nor_touch_video():

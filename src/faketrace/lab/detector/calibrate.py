@@ -1,7 +1,6 @@
 """Fitting a detector's calibration on the faces of validation files."""
 
 import math
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, get_args
@@ -17,15 +16,17 @@ from faketrace.detection.passages import passages
 from faketrace.detection.scoring import scored
 from faketrace.errors import DataError
 from faketrace.lab.detector.measuring import Measured
+from faketrace.lab.measures.bands import banded
 from faketrace.lab.measures.logistic import fit_logistic
 from faketrace.results.common import Medium
 
 FEWEST_AUTHENTIC_FACES = 20
 _ARTWORK_SHARE = 0.005  # of photos and fakes, those that may be taken for artwork
-_BAND_STARTS_PX = (0, 56, 80, 112)
+_BAND_STARTS_PX = (56, 80, 112)
 _MIN_MANIPULATED_FACES = 50  # for a band of its own
 _TAIL_SHARE = 0.02  # the tail is used beyond the threshold, so it is measured near there
 _MIN_TAIL_FACES = 10
+_MIN_REACH = 1  # in log odds: a head's scores that lie closer together show no scale
 
 
 class Sample(NamedTuple):
@@ -95,10 +96,15 @@ def _fusion(faces: Sequence[Measured], of_all_media: Sequence[Measured], plain: 
     pooled = [heads for own in by_source.values() for heads in own]
     sets = [pooled, *(own for own in by_source.values() if len(own) >= MIN_AUTHENTIC_FACES)]
     tops = np.max([_tops(np.array(own)) for own in sets], axis=0)
-    offsets = np.minimum(tops[0] - tops, 0).round(3)
+    # Lowering a head whole would bury its weaker evidence under the other heads' noise.
+    middles = np.median(pooled, axis=0)
+    reaches = np.maximum(tops - middles, _MIN_REACH)
+    gains = np.minimum(reaches[0] / reaches, 1).round(3)
+    offsets = np.minimum(tops[0] - gains * tops, (1 - gains) * middles).round(3)
     artwork = [scored(face.track, plain).artwork for face in of_all_media]
     return Fusion(
         seam_weight=plain.seam_weight,
+        gains=dict(zip(FAKE_HEADS, gains.tolist(), strict=True)),
         offsets=dict(zip(FAKE_HEADS, offsets.tolist(), strict=True)),
         artwork_above=round(float(np.quantile(artwork, 1 - _ARTWORK_SHARE)), 3),
     )
@@ -122,19 +128,11 @@ def _sample(face: Measured, fusion: Fusion | None) -> Sample | None:
 
 def fit_bands(samples: Sequence[Sample]) -> list[Band]:
     """A band for each range of quality. One with too few faces joins its neighbour."""
-    starts = [0]
-    for start in _BAND_STARTS_PX[1:]:
-        below = [s for s in samples if starts[-1] <= s.detail_px < start]
-        if _is_enough(below) and _is_enough([s for s in samples if s.detail_px >= start]):
-            starts.append(start)
-    members = defaultdict(list)
-    for sample in samples:
-        members[starts[bisect_right(starts, sample.detail_px) - 1]].append(sample)
     bands = []
-    for start in starts:
+    for start, own in banded(samples, lambda s: s.detail_px, _BAND_STARTS_PX, _is_enough).items():
         # A track is judged by its best passage, and discounting passages needs a first fit.
-        draft = _band(start, members[start])
-        bands.append(_band(start, [_as_judged(sample, draft) for sample in members[start]]))
+        draft = _band(start, own)
+        bands.append(_band(start, [_as_judged(sample, draft) for sample in own]))
     return bands
 
 

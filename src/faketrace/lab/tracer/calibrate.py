@@ -1,6 +1,5 @@
 """Fitting a tracer's thresholds and confidences on validation cases."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from faketrace.base.arrays import Pixels
 from faketrace.bundle import Bundle, Role
 from faketrace.errors import DataError, MediaError
 from faketrace.lab.datasets.progress import Meter, untracked
+from faketrace.lab.measures.bands import banded
 from faketrace.lab.measures.logistic import fit_logistic
 from faketrace.lab.tracer.evaluate import through
 from faketrace.lab.tracer.evaluation.cases import Case, answers
@@ -35,7 +35,7 @@ _CLEARED, _DISOWNED = 0.06, 0.05
 """The shares of known chains that may pass for unedited, and for another tool's work."""
 _RIGHT = 0.95
 """The share of listed steps that must be right, in each band of picture quality."""
-_BAND_STARTS_PX = (0, 115, 130)
+_BAND_STARTS_PX = (115, 130)
 _MIN_BAND_STEPS = 100
 
 
@@ -164,18 +164,22 @@ def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate
 
 def _listed_from(steps: Sequence[_Step], gate: Gate) -> dict[int, float]:
     """For each band, the lowest confidence from which enough of the steps are right."""
-    details = np.array([step.reading.detail_px for step in steps])
-    starts = [0]
-    for start in _BAND_STARTS_PX[1:]:
-        below, above = (details >= starts[-1]) & (details < start), details >= start
-        starts += [start] * int(min(below.sum(), above.sum()) >= _MIN_BAND_STEPS)
-    bands = np.array([starts[bisect_right(starts, px) - 1] for px in details])
+    bands = banded(
+        steps,
+        lambda s: s.reading.detail_px,
+        _BAND_STARTS_PX,
+        lambda own: len(own) >= _MIN_BAND_STEPS,
+    )
+    return {start: _least_confidence(own, gate) for start, own in bands.items()}
+
+
+def _least_confidence(steps: Sequence[_Step], gate: Gate) -> float:
     confidences = np.array([gate.confidence(s.probability, s.reading.known_logit) for s in steps])
     right = np.array([step.is_right for step in steps])
 
-    def suffices(start: int, cut: float) -> bool:
-        listed = right[(bands == start) & (confidences >= cut)]
+    def suffices(cut: float) -> bool:
+        listed = right[confidences >= cut]
         return bool(listed.sum() >= _RIGHT * len(listed))
 
     cuts = np.arange(LEAST_CONFIDENCE, 1.005, 0.01).round(2).tolist()  # the last lists nothing
-    return {start: next(cut for cut in cuts if suffices(start, cut)) for start in starts}
+    return next(filter(suffices, cuts))
