@@ -34,12 +34,13 @@ def opening_of(path: Path, out: Path) -> Path:
 def write(path: Path, frames: Iterable[Pixels], rate: int, crf: int, zoom: float = 1) -> Path:
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
+        codec = stream.codec_context
         for index, pixels in enumerate(frames):
             if not index:
-                stream.height, stream.width = (
+                codec.height, codec.width = (
                     round(side * zoom / 2) * 2 for side in pixels.shape[:2]
                 )
-            sized = np.ascontiguousarray(resize(pixels, stream.width, stream.height))
+            sized = np.ascontiguousarray(resize(pixels, codec.width, codec.height))
             container.mux(stream.encode(av.VideoFrame.from_ndarray(sized, format="rgb24")))
         container.mux(stream.encode())
     return path

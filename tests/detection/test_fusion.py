@@ -71,10 +71,11 @@ def test_no_kind_is_named_without_a_finding_or_when_two_fit():
     assert (torn.verdict, torn.manipulation) == ("manipulated", None)
 
 
-def test_seams_add_to_edits_and_have_no_say_on_generated_faces():
+def test_seams_add_to_edits_and_have_no_say_on_faces_drawn_whole():
     assert still(sighting(encoding(swap=1), seam=4)).verdict == "manipulated"
     assert still(sighting(encoding(swap=3), seam=-8)).verdict == "no_evidence"
-    assert still(sighting(encoding(generated=3), seam=-8)).verdict == "manipulated"
+    for kind in ("generated", "reenactment"):
+        assert still(sighting(encoding(**{kind: 3}), seam=-8)).verdict == "manipulated"
 
 
 def test_artwork_is_not_assessed_and_accuses_nobody_beside_it():

@@ -10,7 +10,7 @@ from faketrace.bundle import Bundle
 from faketrace.detection.encoder import FAKE_HEADS, Encoding, kind_of
 from faketrace.results.common import MANIPULATIONS, Frozen, Manipulation
 
-_HAS_SEAMS = np.array([kind_of(head) != "generated" for head in FAKE_HEADS])
+_HAS_SEAMS = np.array([kind_of(head) not in ("generated", "reenactment") for head in FAKE_HEADS])
 _OF_KIND = np.array(
     [[kind_of(head) == kind for head in FAKE_HEADS] for kind in (*MANIPULATIONS, "")]
 )
@@ -19,7 +19,7 @@ _CLEAR_SHARE = 0.6  # of the odds: a kind with less is not named
 
 class Fusion(Frozen):
     seam_weight: NonNegativeFloat
-    """Of the paper's detector, which looks for seams and so has no say on generated faces."""
+    """Of the paper's detector. It looks for seams, so it has no say on faces drawn whole."""
     gains: dict[str, PositiveFloat] = Field(default_factory=dict)
     offsets: dict[str, FiniteFloat] = Field(default_factory=dict)
     """Both by head. They keep one head's false alarms from setting the threshold for all."""
