@@ -9,7 +9,7 @@ from support import EXAMPLES, difference, read, run_cli, write_video
 
 from faketrace.bundle import open_bundles
 from faketrace.errors import DataError
-from faketrace.lab.datasets.manifest import Entry, write_manifest
+from faketrace.lab.datasets.manifest import Entry, read_manifest, write_manifest
 from faketrace.lab.detector.evaluation.answers import Answer
 from faketrace.lab.detector.evaluation.figures import summarise
 from faketrace.lab.detector.evaluation.predictions import read_predictions
@@ -157,7 +157,10 @@ def test_evaluate_writes_figures_plots_and_scores_that_it_can_read_back(labelled
 
 def test_an_uncalibrated_detector_gets_figures_but_no_verdicts(labelled, tmp_path):
     open_bundles()["detector"].copy_to(tmp_path)
-    done = run_cli("evaluate", labelled, "--split=test", "--format=json", "--model", tmp_path)
+    # An unreadable file counts as 0.5, which has no fixed place among uncalibrated scores.
+    readable = [one for one in read_manifest(labelled) if one.path.name != "broken.jpg"]
+    write_manifest(manifest := tmp_path / "readable.csv", readable)
+    done = run_cli("evaluate", manifest, "--split=test", "--format=json", "--model", tmp_path)
     (figures,) = json.loads(done.stdout)["sets"]
     assert (figures["per_file"]["auc"]["value"], figures["labels"]["fake"]["verdicts"]) == (1, {})
     assert not (tmp_path / "calibration.json").exists()
