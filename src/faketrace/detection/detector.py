@@ -12,7 +12,7 @@ from faketrace.detection import quality
 from faketrace.detection.encoder import Encoder, Encoding
 from faketrace.detection.regions import name_regions, part_outlines, score_parts
 from faketrace.faces import boxes, mesh
-from faketrace.faces.crops import Window, resize
+from faketrace.faces.crops import Window, quarter_turns, resize
 from faketrace.faces.finder import Face
 from faketrace.faces.searching import MIN_FACE_PX
 from faketrace.media import Picture
@@ -57,7 +57,7 @@ def cut_out(picture: Picture, face: Face, scale: float, side_px: int) -> tuple[P
 
 def _upright(pixels: Pixels, window: Window, face: Face, side_px: int) -> tuple[Pixels, Window]:
     """Quarter turns bring a lying face near upright without resampling it."""
-    turns = replace(window, angle=mesh.roll(face.landmarks)).quarter_turns
+    turns = quarter_turns(mesh.roll(face.landmarks))
     crop = np.rot90(resize(pixels, side_px, side_px), turns)
     return crop, replace(window, angle=turns * math.pi / 2)
 

@@ -47,6 +47,11 @@ def overview(picture: Picture, zoom: float) -> tuple[Pixels, Box]:
     return cut(picture, (0, 0, picture.shape[1], picture.shape[0]), zoom)
 
 
+def quarter_turns(angle: float) -> int:
+    """Those with which `np.rot90` best undoes a clockwise turn of `angle` radians."""
+    return round(angle / (math.pi / 2))
+
+
 @dataclass(frozen=True)
 class Window:
     """A square of a picture, turned clockwise by `angle` radians about its centre."""
@@ -72,11 +77,6 @@ class Window:
         left = min(max(round(x - side / 2), 0), shape[1] - side)
         top = min(max(round(y - side / 2), 0), shape[0] - side)
         return cls(left + side / 2, top + side / 2, side)
-
-    @property
-    def quarter_turns(self) -> int:
-        """Those that `np.rot90` needs to set the window's pixels upright."""
-        return round(self.angle / (math.pi / 2))
 
     def _axes(self) -> Floats:
         cos, sin = math.cos(self.angle), math.sin(self.angle)

@@ -19,7 +19,7 @@ from faketrace.comparing.references import Reference
 from faketrace.comparing.sheet import FindFaces
 from faketrace.detection.detector import is_large_enough
 from faketrace.errors import DataError, MediaError
-from faketrace.faces.crops import resize
+from faketrace.faces.crops import quarter_turns, resize
 from faketrace.faces.finder import FaceFinder
 from faketrace.faces.masks import hull, part_masks
 from faketrace.faces.searching import MIN_FACE_PX, in_photo
@@ -140,7 +140,7 @@ def _chain(
     (out / "images" / id).mkdir(parents=True, exist_ok=True)
     for name, pixels in files.items():
         with replacing(out / name) as draft:
-            save_png(draft, np.rot90(resize(pixels, SIDE_PX, SIDE_PX), window.quarter_turns))
+            save_png(draft, np.rot90(resize(pixels, SIDE_PX, SIDE_PX), quarter_turns(window.angle)))
     return Chain(
         id=id,
         split=split_of_person(history.group),
