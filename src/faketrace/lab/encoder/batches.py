@@ -51,6 +51,11 @@ class EncoderBatches(Batches):
             for name, draw in recipe.draws.items()
             for source in recipe.sources_of(draw)
         }
+        self._donors = {
+            source: store.where("train", source, fake=True)
+            for draw in recipe.draws.values()
+            for source in draw.donors
+        }
         self._scenes: dict[tuple[str, str], list[int]] = defaultdict(list)
         rows = store.pictures
         for index in np.flatnonzero(~rows["fake"] & (rows["split"] == "train")).tolist():
@@ -98,9 +103,10 @@ class EncoderBatches(Batches):
             if draw.made == "self-blend":
                 blend = blends.self_blend(face, rng)
             else:
-                donor = nearest_donor(self._store, picture, pool, rng)
-                donor = donor.at_most(_BLENDED_PX)
-                blend = blends.part_swap(face, [donor], blends.draw_parts(rng), rng)
+                donors = self._donors[pick(rng, draw.donors)] if draw.donors else pool
+                donor = nearest_donor(self._store, picture, donors, rng).at_most(_BLENDED_PX)
+                parts = blends.draw_parts(rng, face_share=float(draw.head == "swap"))
+                blend = blends.part_swap(face, [donor], parts, rng)
             real, fake = blend.real, blend.fake
         changed = cv2.dilate(cv2.absdiff(real, fake).max(axis=2), np.ones((3, 3), np.uint8)) > 1
         return _view(picture, real, 0), _view(picture, fake, changed)

@@ -31,11 +31,16 @@ class Draw(Table):
     share: PositiveFloat
     head: Head | Literal["unnamed"]
     made: Making = "as-is"
-    """`pasted-` ones need aligned originals; blends and part swaps take authentic faces."""
+    """`pasted-` ones need aligned originals; blends and part swaps take authentic faces.
+
+    For the `swap` head, a part swap replaces the whole face.
+    """
     sources: Weights | str
     """Or the name of a table in `authentic`."""
     against: str = "stills"
     """The table in `authentic` that pairs a face whose own scene has no authentic picture."""
+    donors: Weights = {}
+    """Generated faces that lend theirs in a part swap. Left out, the target's own source does."""
 
 
 class EncoderRecipe(BackboneRecipe):

@@ -50,7 +50,9 @@ class EncoderSpec(Spec[EncoderRecipe]):
 
     def sources(self) -> set[str]:
         recipe = self.recipe
-        tables = (*recipe.authentic.values(), *map(recipe.sources_of, recipe.draws.values()))
+        tables = list(recipe.authentic.values())
+        for draw in recipe.draws.values():
+            tables += [recipe.sources_of(draw), draw.donors]
         return {source for table in tables for source in table}
 
     def validate(self, objective: Objective, store: Store) -> Validation | None:

@@ -55,9 +55,9 @@ def self_blend(face: Portrait, rng: Generator) -> Blend:
     return Blend(target, fake, _box_of(mask)[None])
 
 
-def draw_parts(rng: Generator) -> list[str]:
+def draw_parts(rng: Generator, face_share: float = 0.25) -> list[str]:
     """The whole face, or up to three of `SWAPPED_PARTS`."""
-    if rng.random() < 0.25:
+    if rng.random() < face_share:
         return ["face"]
     eyes = rng.choice(["eyes", "left eye", "right eye"], p=[0.4, 0.3, 0.3])
     count = rng.choice([1, 2, 3], p=[0.5, 0.3, 0.2])
