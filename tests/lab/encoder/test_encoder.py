@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
@@ -16,6 +18,7 @@ from faketrace.lab.encoder.batches import AUTHENTIC, EncoderBatches
 from faketrace.lab.encoder.integers import IntegerMatrix, has_integer_kernels
 from faketrace.lab.encoder.network import Encoder
 from faketrace.lab.encoder.recipe import HEADS
+from faketrace.lab.imaging import blends
 from faketrace.lab.training import adapt, export, train
 from faketrace.runtime import Hardware
 
@@ -53,6 +56,14 @@ def test_twins_differ_where_the_patch_labels_say(face_store, head, made, most):
     assert not batch["drawn"][::2].any() and 0.02 < drawn.mean() <= most
     assert change.reshape(4, -1)[drawn == 1].mean() > 5
     assert change.reshape(4, -1)[drawn == 0].max(initial=0) < 5
+
+
+@pytest.mark.parametrize("head", ["swap", "part_edit"])
+def test_only_the_swap_head_is_shown_whole_faces(face_store, monkeypatch, head):
+    monkeypatch.setattr(blends, "part_swap", spy := Mock(wraps=blends.part_swap))
+    recipe = recipe_with(head=head, made="part-swap", donors={"toy": 1})
+    EncoderBatches(recipe, face_store, patches=14).draw(np.random.default_rng(0), 40)
+    assert {call.args[2] == ["face"] for call in spy.call_args_list} == {head == "swap"}
 
 
 def test_a_recipe_that_cannot_work_is_refused():
