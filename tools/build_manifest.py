@@ -51,7 +51,9 @@ def dfdc(crops: Path, clips: Path, base: list[Entry], fakes_per_real: int) -> It
 
 
 def openforensics(root: Path, base: list[Entry], count: int) -> Iterator[Entry]:
-    known = {entry.path.stem for entry in base}
+    # Pinned files are exact copies. Re-saved ones are named by their source's hash.
+    listed = [entry.path for entry in base if entry.source == "openforensics"]
+    known = {name for path in listed for name in (path.stem, _md5(path)[:10])}
     for label in ("Real", "Fake"):
         for path in sorted(root.glob(f"Train/{label}/*.jpg"))[: count // 2]:
             if (name := _md5(path)[:10]) not in known:
