@@ -74,6 +74,12 @@ def test_a_poor_picture_needs_surer_steps():
     assert [one.outcome for one in found] == ["inconclusive", "traced"]
 
 
+def test_an_editor_that_is_often_named_wrongly_needs_surer_steps():
+    gate = GATE.model_copy(update={"editor_offsets": {"mesh": -1}})
+    found = find({(NOSE, EYES): 0.95, (MOUTH,): 0.05}, gate=gate)
+    assert [step.editor for step in found.steps] == ["diffusion"]
+
+
 @pytest.mark.parametrize("changed", [None, ("nose",)])
 def test_another_tools_work_leads_with_its_kind(changed):
     found = find({(NOSE,): 1}, (0.98, 0.01, 0.01), changed, "manipulated")

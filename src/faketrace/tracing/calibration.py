@@ -28,6 +28,8 @@ class Gate(Frozen):
     slope: FiniteFloat
     kind_slope: FiniteFloat
     intercept: FiniteFloat
+    editor_offsets: dict[str, FiniteFloat] = Field(default_factory=dict)
+    """Added to the intercept, since some editors' steps are wrong more often than others'."""
     error_rates: TraceErrorRates
     listed_from: dict[int, FiniteFloat] = Field(default_factory=dict)
     """The confidence that a step needs, by the effective resolution at which each band begins."""
@@ -37,14 +39,15 @@ class Gate(Frozen):
         start = max((px for px in self.listed_from if px <= detail_px), default=None)
         return LEAST_CONFIDENCE if start is None else self.listed_from[start]
 
-    def confidence(self, probability: float, known_logit: float) -> float:
+    def confidence(self, editor: str, probability: float, known_logit: float) -> float:
         """From the share of the likeliest chains that has a step."""
         odds = self.slope * logit(probability) + self.kind_slope * known_logit + self.intercept
+        odds += self.editor_offsets.get(editor, 0)
         return round(min(0.5 + math.tanh(odds / 2) / 2, 0.99), 3)
 
 
 class TraceCalibration(Frozen):
     format_version: Literal[1, 2] = 2
-    """Version 1 has no `listed_from` and no `records`."""
+    """Version 1 has no `editor_offsets`, `listed_from` or `records`."""
     alone: Gate | None = None
     paired: Gate | None = None

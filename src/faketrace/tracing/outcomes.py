@@ -92,7 +92,8 @@ def _traced(reading: TraceReading, gate: Gate, vocabulary: Vocabulary) -> Findin
     chains = distinct_chains(reading.chains, vocabulary.redrawing)
     (best, probability), *rivals = chains.items()
     confidences = {
-        edit: gate.confidence(step_probability(chains, edit), reading.known_logit) for edit in best
+        edit: gate.confidence(edit.editor, step_probability(chains, edit), reading.known_logit)
+        for edit in best
     }
     least = gate.least_confidence(reading.detail_px)
     if not (listed := tuple(edit for edit in best if confidences[edit] >= least)):

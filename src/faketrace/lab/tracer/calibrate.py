@@ -40,6 +40,7 @@ _MIN_BAND_STEPS = 100
 
 
 class _Step(NamedTuple):
+    editor: str
     probability: float
     reading: TraceReading
     is_right: bool
@@ -140,14 +141,12 @@ def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate
     steps = []
     for case, reading in (pair for pair, kept in zip(found, traced, strict=True) if kept):
         chains = distinct_chains(reading.chains, vocabulary.redrawing)
+        truth = _truth(case, vocabulary)
         steps += [
-            _Step(step_probability(chains, edit), reading, edit in _truth(case, vocabulary))
+            _Step(edit.editor, step_probability(chains, edit), reading, edit in truth)
             for edit in next(iter(chains), ())
         ]
-    # One right and one wrong step at no evidence keep the fit defined on a small or flawless set.
-    evidence = [(0.0, 0.0)] * 2 + [(logit(s.probability), s.reading.known_logit) for s in steps]
-    right = [False, True, *(step.is_right for step in steps)]
-    slope, kind_slope, intercept = np.round(fit_logistic(evidence, right, penalty=1), 4)
+    slope, kind_slope, *offsets, intercept = _confidence_line(steps, vocabulary.editors)
     gate = Gate(
         threshold=threshold,
         foreign_below=float(np.quantile(known, _DISOWNED).clip(0, threshold)),
@@ -155,11 +154,24 @@ def _fit(found: list[tuple[Case, TraceReading]], vocabulary: Vocabulary) -> Gate
         slope=slope,
         kind_slope=kind_slope,
         intercept=intercept,
+        editor_offsets=dict(zip(vocabulary.editors, offsets, strict=True)),
         error_rates=TraceErrorRates(
             unedited=rate(UNEDITED), other_tools=rate(OTHER), known_editors=rate(KNOWN)
         ),
     )
     return gate.model_copy(update={"listed_from": _listed_from(steps, gate)})
+
+
+def _confidence_line(steps: Sequence[_Step], editors: Sequence[str]) -> list[float]:
+    """Two slopes, an offset for each editor, and the intercept."""
+    evidence = [
+        (logit(s.probability), s.reading.known_logit, *(s.editor == name for name in editors))
+        for s in steps
+    ]
+    # One right and one wrong step at no evidence keep the fit defined on a small or flawless set.
+    blank = [(0.0,) * (2 + len(editors))] * 2
+    right = [False, True, *(step.is_right for step in steps)]
+    return [round(value, 4) for value in fit_logistic(blank + evidence, right, penalty=1)]
 
 
 def _listed_from(steps: Sequence[_Step], gate: Gate) -> dict[int, float]:
@@ -174,7 +186,9 @@ def _listed_from(steps: Sequence[_Step], gate: Gate) -> dict[int, float]:
 
 
 def _least_confidence(steps: Sequence[_Step], gate: Gate) -> float:
-    confidences = np.array([gate.confidence(s.probability, s.reading.known_logit) for s in steps])
+    confidences = np.array(
+        [gate.confidence(s.editor, s.probability, s.reading.known_logit) for s in steps]
+    )
     right = np.array([step.is_right for step in steps])
 
     def suffices(cut: float) -> bool:
