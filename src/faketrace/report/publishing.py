@@ -33,8 +33,7 @@ def write_png(
     if not isinstance(result, Result):
         raise OptionError("a PNG shows one result")
     check_png(Path(path))
-    with Rereader(timeout) as rereader:
-        shown = illustrate(result, sources, rereader) if pictures else Pictures()
+    shown = illustrate(result, sources, Rereader(timeout)) if pictures else Pictures()
     if shown.missing:
         raise MediaError(f"no PNG was written: {shown.missing}")
     with replacing(Path(path)) as draft:
@@ -57,8 +56,7 @@ def write_key_frames(
         return []
     if (source := sources.get(result.sha256, result.path)) is None:
         raise OptionError("the video came from memory; give it again in sources")
-    with Rereader(timeout) as rereader:
-        found = rereader.run(partial(take_key_frames, result), [source])
+    found = Rereader(timeout).run(partial(take_key_frames, result), [source])
     Path(folder).mkdir(parents=True, exist_ok=True)
     # The hash keeps two videos of one name from writing over each other's frames.
     stem = re.sub(r"\W+", "-", Path(file_name(result.path)).stem)[:40].strip("-") or "video"

@@ -41,11 +41,10 @@ def write_report(
         [results] if isinstance(results, Result) else [*sorted(results, key=suspicion)]
     )
     check_report(Path(path), [name for result in listed for name, _ in inputs(result) if name])
-    shown = MAX_FILES if pictures else 0
-    with Rereader(timeout) as rereader:
-        entries = [
-            Entry(result, illustrate(result, sources, rereader) if place < shown else Pictures())
-            for place, result in enumerate(listed)
-        ]
+    shown, rereader = MAX_FILES if pictures else 0, Rereader(timeout)
+    entries = [
+        Entry(result, illustrate(result, sources, rereader) if place < shown else Pictures())
+        for place, result in enumerate(listed)
+    ]
     with replacing(Path(path)) as draft:
         draft.write_text(render_report(entries, expected, skipped), encoding="utf-8")
