@@ -44,7 +44,7 @@ def test_a_track_is_calibrated_by_its_best_passage():
     frames = tuple((float(second), 9.0 if second < 3 else -3.0) for second in range(12))
     track = Sample("film", False, 0.0, 100, frames)
     (band,) = fit_bands([track, *samples(False, 0, 400), *samples(True, 3, 100)])
-    assert band.authentic["film"] == pytest.approx([9 - band.handicap(2)], abs=0.6)
+    assert band.authentic["film"] == pytest.approx([9 - band.handicap(2)], abs=0.001)
 
 
 def test_classes_that_do_not_overlap_get_a_finite_line():

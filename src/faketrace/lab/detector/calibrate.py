@@ -132,7 +132,9 @@ def fit_bands(samples: Sequence[Sample]) -> list[Band]:
     for start, own in banded(samples, lambda s: s.detail_px, _BAND_STARTS_PX, _is_enough).items():
         # A track is judged by its best passage, and discounting passages needs a first fit.
         draft = _band(start, own)
-        bands.append(_band(start, [_as_judged(sample, draft) for sample in own]))
+        judged = _band(start, [_as_judged(sample, draft) for sample in own])
+        # The tail sets that discount, so a scan must get the one behind the stored scores.
+        bands.append(judged.model_copy(update={"tail": draft.tail}))
     return bands
 
 
