@@ -16,11 +16,12 @@ def main() -> None:
     args = parser.parse_args()
     entries = select(read_manifest(args.manifest), ["test", "unseen"])
     fakes = [entry for entry in entries if entry.label == "fake"]
-    found = scan_entries(fakes, Scanner(model=args.model, threads=1), ["repost"])
-    kept = defaultdict(list)
-    for before, after in zip(found[UNTREATED], found["repost"], strict=True):
-        if before.verdict == "manipulated":
-            kept[before.entry.source].append(after.verdict == "manipulated")
+    scanner, kept = Scanner(model=args.model, threads=1), defaultdict(list)
+    caught = [
+        a.entry for a in scan_entries(fakes, scanner)[UNTREATED] if a.verdict == "manipulated"
+    ]
+    for answer in scan_entries(caught, scanner, ["repost"]).get("repost", ()):
+        kept[answer.entry.source].append(answer.verdict == "manipulated")
     for source, own in kept.items():
         print(f"{source}: {sum(own)} of {len(own)} stay caught")
 
