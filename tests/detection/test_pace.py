@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,17 @@ def test_a_steady_track_is_read_every_three_seconds_whatever_its_rate(level, rea
 def test_a_passage_with_seams_is_read_as_it_starts_and_as_it_ends():
     read = read_at(range(12), lambda time_s: 8 if 5 <= time_s < 7 else -4, lambda _: -2)
     assert read == [0, 3, 5, 7, 10]
+
+
+def test_glances_serve_only_after_three_calm_readings_and_while_there_are_no_seams():
+    pace, unread = Pace(), Reading(-4, 100, (), {})
+    allowed = []
+    for time_s, odds in enumerate([-3, -3, -3, None, None, 0.5, -3, -3, -3]):
+        encoding = odds and Encoding(np.array([odds]), np.array([-100.0]), -5)
+        pace.note(3 * time_s, replace(unread, encoding=encoding))
+        allowed.append(pace.may_glance(unread))
+    assert allowed == [False, False, True, True, True, False, False, False, True]
+    assert not pace.may_glance(replace(unread, raw_score=0.5))
 
 
 def test_one_high_reading_does_not_stand_for_the_frames_after_it():

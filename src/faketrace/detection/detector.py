@@ -103,6 +103,10 @@ class Detector:
             score_parts(placed, scores, outlines),
         )
 
+    def is_suspect_at_a_glance(self, cutting: Cutting) -> bool:
+        encoder, wide = self._encoder, cutting.wide
+        return encoder is not None and wide is not None and encoder.suspects(wide)
+
     def encoded(self, cutting: Cutting, reading: Reading) -> Reading:
         if not self._encoder or cutting.wide is None:
             return reading

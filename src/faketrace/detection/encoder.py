@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from faketrace.base.arrays import Floats, Pixels
 from faketrace.bundle import Bundle
 from faketrace.results.common import MANIPULATIONS
@@ -9,6 +11,7 @@ from faketrace.runtime import Hardware, Network
 
 FAKE_HEADS = (*MANIPULATIONS, "gan", "redraw")
 """`gan` and `redraw` count as `generated`. On one logit they would compete with it."""
+_GLANCE_STEP = 3  # training shows it about a third of the patches, too
 
 
 def kind_of(head: str) -> str:
@@ -35,6 +38,11 @@ class Encoder:
         self.card = bundle.card
         self._network = Network(bundle, ("heads", "taught", "artwork"), hardware)
 
-    def read(self, crop: Pixels) -> Encoding:
-        heads, taught, artwork = self._network.one(pixels=crop)
+    def read(self, crop: Pixels, step: int = 1) -> Encoding:
+        """Of every `step`th patch."""
+        heads, taught, artwork = self._network.one(pixels=crop, step=np.array(step, np.int64))
         return Encoding(heads, taught, float(artwork))
+
+    def suspects(self, crop: Pixels) -> bool:
+        """By a glance, which is too rough to be scored."""
+        return self.read(crop, _GLANCE_STEP).highest > 0

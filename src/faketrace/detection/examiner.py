@@ -78,7 +78,7 @@ class Examiner:
         """Decoding, finding and reading overlap, each on threads of its own."""
         is_video, expected, tracker = media.kind == "video", media.count(thorough), Tracker()
         times_s: list[float] = []
-        size = [0, 0]
+        size, detector = [0, 0], self._detector
 
         def finds() -> Generator[_Find]:
             for frame, faces in self._search(media, thorough):
@@ -88,14 +88,14 @@ class Examiner:
                 numbers = tracker.update(picture, faces) if is_video else range(len(faces))
                 for number, face in zip(numbers, faces, strict=True):
                     box = boxes.rounded(boxes.clip(face.box, picture.shape))
-                    yield _Find(number, times_s[-1], box, self._detector.cut(picture, face))
+                    yield _Find(number, times_s[-1], box, detector.cut(picture, face))
                 if watch and is_video:
                     watch(frame, expected)
                 if on_frame:
                     on_frame(len(times_s), expected)
 
         def read(find: _Find) -> tuple[_Find, Reading | None]:
-            return find, find.cutting and self._detector.read_seams(find.cutting, is_video)
+            return find, find.cutting and detector.read_seams(find.cutting, is_video)
 
         tracks: dict[int, Track] = defaultdict(list)
         paces: dict[int, Pace] = defaultdict(Pace)
@@ -106,9 +106,10 @@ class Examiner:
                         f"the video is over the limit of {MAX_SIGHTINGS:,} faces in all its frames"
                     )
                 number, time_s, box, cutting = find
-                if cutting and reading and paces[number].is_due(time_s, reading):
-                    reading = self._detector.encoded(cutting, reading)
-                    paces[number].note(time_s, reading)
+                if cutting and reading and (pace := paces[number]).is_due(time_s, reading):
+                    if not pace.may_glance(reading) or detector.is_suspect_at_a_glance(cutting):
+                        reading = detector.encoded(cutting, reading)
+                    pace.note(time_s, reading)
                 tracks[number].append(Sighting(time_s, box, reading))
         return Examination(list(tracks.values()), times_s, *size)
 

@@ -94,11 +94,13 @@ def test_the_shipped_graph_agrees_with_the_shipped_torch_weights(finder, astrona
     exported = Exported(bundle, Hardware())
     for picture in (astronaut, edited, hopper):
         crop, _ = cut_out(picture, finder.find(picture)[0], 1.2, 224)
-        with torch.no_grad():
-            (logits,) = network(torch.tensor(crop)[None]).logits
-        heads = [logits[HEADS.index(head)].item() for head in FAKE_HEADS]
-        # The graph multiplies in 8-bit integers.
-        assert exported.read(crop).heads == pytest.approx(heads, abs=0.6)
+        for step in (1, 3):
+            kept = torch.arange(step - 1, 196, step)[None]
+            with torch.no_grad():
+                (logits,) = network(torch.tensor(crop)[None], kept).logits
+            heads = [logits[HEADS.index(head)].item() for head in FAKE_HEADS]
+            # The graph multiplies in 8-bit integers.
+            assert exported.read(crop, step).heads == pytest.approx(heads, abs=0.6)
 
 
 def test_fine_tuning_learns_new_fakes_and_changes_nothing_else(

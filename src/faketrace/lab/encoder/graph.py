@@ -56,21 +56,26 @@ class _Graph:
 
 
 def to_onnx(network: Encoder, base: bytes, side_px: int) -> bytes:
-    """From `pixels` to the fields of `faketrace.detection.encoder.Encoding`."""
+    """From `pixels` to the fields of `faketrace.detection.encoder.Encoding`.
+
+    It looks at every `step`th token, starting with the class token.
+    """
     g, width = _Graph(base), network.positions.shape[-1]
     mean, std = 255 * np.array([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD], np.float32)
     x = g("Transpose", g("Div", g("Sub", g.widened("pixels"), mean), std), perm=[0, 3, 1, 2])
     strides = network.embedding.shape[2:]
     x = g("Conv", x, g.widened(g.frozen("patch_embed.proj.weight")), strides=strides)
     x = g("Transpose", g("Reshape", x, [0, width, -1]), perm=[0, 2, 1])
-    x = _norm(g, g("Add", g("Pad", x, [0, 1, 0, 0, 0, 0]), network.positions), network.norm_pre)
+    x = g("Add", g("Pad", x, [0, 1, 0, 0, 0, 0]), network.positions)
+    end = [network.positions.shape[1]]
+    x = _norm(g, g("Slice", x, [0], end, [1], "step"), network.norm_pre)
     read = []
     for index, block in enumerate(network.blocks):
         assert isinstance(block, Block)
         x = _block(g, x, block, f"blocks.{index}")
         if index in network.taps:
             tokens = _norm(g, x, nn.LayerNorm(width))
-            patches = g("Slice", tokens, [1], [network.positions.shape[1]], [1])
+            patches = g("Slice", tokens, [1], end, [1])
             read += [g("Gather", tokens, 0, axis=1), g("ReduceMean", patches, [1], keepdims=0)]
     norm = network.norm
     assert norm.running_var is not None
@@ -81,12 +86,13 @@ def to_onnx(network: Encoder, base: bytes, side_px: int) -> bytes:
     g("Gather", logits, list(map(HEADS.index, FAKE_HEADS)), axis=1, output="heads")
     g("Gather", logits, HEADS.index("artwork"), axis=1, output="artwork")
     pixels = helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["n", side_px, side_px, 3])
+    step = helper.make_tensor_value_info("step", TensorProto.INT64, [1])
     outputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
         for name in ("heads", "taught", "artwork")
     ]
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_ORT, 1)]
-    graph = helper.make_graph(g.nodes, "encoder", [pixels], outputs, g.tensors)
+    graph = helper.make_graph(g.nodes, "encoder", [pixels, step], outputs, g.tensors)
     return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
 
 
