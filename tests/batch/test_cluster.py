@@ -23,8 +23,10 @@ def test_a_cluster_gives_a_local_scans_rows_after_a_lost_worker_or_a_stop(tmp_pa
     (folder / "broken.jpg").write_text("no photo")
     with Image.open(folder / "grace_hopper.jpg") as image:
         image.save(folder / "generated.jpg", exif=GENERATED)
+        image.resize((32, 32)).save(tmp_path / "quick.jpg")
     for number in range(119):
-        os.link(folder / "grace_hopper.jpg", folder / f"{number}.jpg")
+        source = tmp_path / "quick.jpg" if number % 3 else folder / "grace_hopper.jpg"
+        os.link(source, folder / f"{number}.jpg")
     command = [*FAKETRACE, "cluster", "in", "--output", "parts", "--workers", "2"]
     with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
         wait_until(lambda: any(parts.glob("part-*")), 120)

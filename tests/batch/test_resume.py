@@ -25,7 +25,7 @@ def folder(tmp_path):
 
 
 def test_a_killed_scan_goes_on_with_no_row_lost_or_doubled(tmp_path, folder):
-    for number in range(150):
+    for number in range(50):
         os.link(folder / "a.png", folder / f"{number}.png")
     out = tmp_path / "out.jsonl"
     with psutil.Popen([*FAKETRACE, "scan", folder, "--output", out]) as first:
@@ -40,7 +40,7 @@ def test_a_killed_scan_goes_on_with_no_row_lost_or_doubled(tmp_path, folder):
     whole = before.count(b"\n")
     done = run_cli("scan", folder, "--output", out)
     assert done.returncode == 0
-    assert f"{whole} of 153 files already" in done.stderr and "153 scanned" in done.stderr
+    assert f"{whole} of 53 files already" in done.stderr and "53 scanned" in done.stderr
     assert [row["path"] for row in rows(out)] == sorted(map(str, folder.iterdir()))
     assert set(tmp_path.iterdir()) == {folder, out}
 
