@@ -178,6 +178,13 @@ def test_a_manifest_gives_the_people_and_their_splits(photos, tmp_path):
             assert splits[int(group[1]) % 3] == chain.split
 
 
+def test_held_out_people_are_never_taken_for_training(photos, tmp_path):
+    rows = [f"{photos}/{n:02}.png,real,toy,p{n},test" for n in range(8)]
+    (tmp_path / "m.csv").write_text("\n".join(["path,label,source,group,split", *rows]))
+    with pytest.raises(DataError, match="under 2 usable people in train"):
+        build_chains(tmp_path / "m.csv", tmp_path / "out", 10, only=["mesh"], min_quality=0)
+
+
 def test_the_public_autoencoder_is_an_editor_on_request(photos, autoencoder, tmp_path, monkeypatch):
     monkeypatch.setattr("faketrace.lab.editors.autoencoder.STABLE_DIFFUSION", autoencoder)
     build_chains(photos, tmp_path, 2, only=["sd-vae"], min_quality=0)

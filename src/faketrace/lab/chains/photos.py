@@ -173,6 +173,11 @@ def _split(sitters: list[Sitter]) -> dict[Split, list[Sitter]]:
     dealt: dict[Split, list[str]] = {split: [] for split in get_args(Split)}
     for group in sorted(people, key=_lot):
         dealt[people[group][0].photo.split or split_of_person(group)].append(group)
+    if sitters[0].photo.split and len(dealt["train"]) < _PEOPLE_A_SPLIT:
+        raise DataError(
+            f"most chains are for training, and the manifest has under {_PEOPLE_A_SPLIT} usable "
+            "people in train; those in val and test are not taken for that"
+        )
     for groups in dealt.values():
         while len(groups) < _PEOPLE_A_SPLIT:
             groups.append(max(dealt.values(), key=len).pop())
