@@ -5,9 +5,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from faketrace.base.inputs import OnFrame, hush_pillow
-from faketrace.base.parallel import cores
 from faketrace.media import Source
-from faketrace.workers.pool import Pool
+from faketrace.workers.pool import Pool, pool_for_threads
 from faketrace.workers.worker import is_file
 
 
@@ -27,7 +26,7 @@ class Rereader:
 @lru_cache(maxsize=1)
 def _kept_pool(timeout_s: float) -> Pool:
     """Starting a worker takes longer than most reports do."""
-    return Pool(hush_pillow, max(2, cores()), timeout_s)
+    return pool_for_threads(hush_pillow, timeout_s)
 
 
 def as_task[Out](work: Callable[..., Out]) -> Callable[..., Out]:

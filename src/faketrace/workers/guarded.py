@@ -19,7 +19,7 @@ from faketrace.results.compare import CompareResult
 from faketrace.results.scan import ScanResult
 from faketrace.results.trace import TraceResult
 from faketrace.workers import tasks
-from faketrace.workers.pool import Pool
+from faketrace.workers.pool import pool_for_threads
 from faketrace.workers.worker import File, is_file
 
 if TYPE_CHECKING:
@@ -45,8 +45,7 @@ class _Guarded:
         self._local = None
         self._pool = None
         if timeout is not None:
-            # With two, a file that hangs holds up no other thread.
-            self._pool = Pool(partial(load, **options), max(2, cores()), timeout)
+            self._pool = pool_for_threads(partial(load, **options), timeout)
         self.blank = tasks.blank_of(self._pool) if self._pool else self._here().blank
 
     def __enter__(self) -> Self:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from faketrace.base.inputs import OnFrame
+from faketrace.base.parallel import cores
 from faketrace.errors import FaketraceError, OptionError, WorkerError
 from faketrace.workers.worker import Ended, File, Worker
 
@@ -129,6 +130,11 @@ class Pool:
             worker.disown()
             _DISOWNED.append(worker)
         self._begin()
+
+
+def pool_for_threads(load: Callable[[], object], timeout_s: float) -> Pool:
+    """A worker for each core, and two at least, so that a hung file holds up no other thread."""
+    return Pool(load, max(2, cores()), timeout_s)
 
 
 def _dismiss(idle: list[Worker], busy: set[Worker]) -> None:
