@@ -64,15 +64,15 @@ def rim(mask: Floats) -> Pixels:
 def lined_up(edit: EditRequest) -> Pixels:
     """The donor's picture with its part in place, lit as the skin around the target's part is."""
     target, band = edit.target.pixels, rim(edit.mask)
-    moved = recoloured(_moved(edit.donor, edit.part, edit.landmarks), target, band)
+    moved = recoloured(_moved(edit.donor, edit.part, edit.landmarks, target.shape), target, band)
     own, wanted = (_spread(pixels, band) + _DARK for pixels in (moved, target))
     gain = smooth_field(wanted / own, target.shape)
     return ((moved + np.float32(_DARK)) * gain - _DARK).round().clip(0, 255).astype(np.uint8)
 
 
-def _moved(donor: Portrait, part: Part, landmarks: Floats) -> Pixels:
+def _moved(donor: Portrait, part: Part, landmarks: Floats, shape: tuple[int, ...]) -> Pixels:
     matrix = fit_affine(donor.landmarks, landmarks, mesh.PARTS[part])
-    return warp_affine(donor.pixels, matrix, donor.pixels.shape)
+    return warp_affine(donor.pixels, matrix, shape)
 
 
 def recoloured(pixels: Pixels, target: Pixels, band: Pixels) -> Pixels:
@@ -108,15 +108,18 @@ def paste(source: Pixels, edit: EditRequest, feather_px: float) -> Pixels:
 def best_donor(target: Portrait, part: Part, candidates: Sequence[Portrait]) -> int:
     """The one to leave the least seam: alike around the part in light, hair, glasses and focus."""
     mask = part_mask(target, part, target.landmarks)
-    band, around = rim(mask), grown(mask, _RIM_PX)
+    x, y, width, height = cv2.boundingRect(grown(mask, _RIM_PX + 1))
+    near = np.s_[y : y + height, x : x + width]
+    pixels, band, around = target.pixels[near], rim(mask)[near], grown(mask, _RIM_PX)[near]
+    landmarks = target.landmarks - np.array([x, y, 0], np.float32)
 
     def mismatch(donor: Portrait) -> float:
-        moved = recoloured(_moved(donor, part, target.landmarks), target.pixels, band)
-        seam = sum(cv2.mean(cv2.absdiff(moved, target.pixels), band)) / 3
-        pose = np.abs(_gaze(donor.landmarks) - _gaze(target.landmarks)).sum()
+        moved = recoloured(_moved(donor, part, landmarks, pixels.shape), pixels, band)
+        seam = sum(cv2.mean(cv2.absdiff(moved, pixels), band)) / 3
+        pose = np.abs(_gaze(donor.landmarks) - gaze).sum()
         return float(np.log(seam + 2) + 0.7 * abs(_focus(moved, around) - focus) + 1.5 * pose)
 
-    focus = _focus(target.pixels, around)
+    focus, gaze = _focus(pixels, around), _gaze(target.landmarks)
     return int(np.argmin([mismatch(donor) for donor in candidates]))
 
 
