@@ -185,6 +185,15 @@ def test_held_out_people_are_never_taken_for_training(photos, tmp_path):
         build_chains(tmp_path / "m.csv", tmp_path / "out", 10, only=["mesh"], min_quality=0)
 
 
+def test_a_short_split_is_filled_from_train_alone(photos, tmp_path):
+    rows = [f"{photos}/{n:02}.png,real,toy,p{n},{'train' if n < 4 else 'test'}" for n in range(12)]
+    (tmp_path / "m.csv").write_text("\n".join(["path,label,source,group,split", *rows]))
+    build_chains(tmp_path / "m.csv", tmp_path / "out", 10, only=["mesh"], min_quality=0)
+    for chain in read_chains(tmp_path / "out"):
+        for group in (chain.group, *(step.donor_group for step in chain.steps)):
+            assert (int(group[1:]) >= 4) == (chain.split == "test")
+
+
 def test_the_public_autoencoder_is_an_editor_on_request(photos, autoencoder, tmp_path, monkeypatch):
     monkeypatch.setattr("faketrace.lab.editors.autoencoder.STABLE_DIFFUSION", autoencoder)
     build_chains(photos, tmp_path, 2, only=["sd-vae"], min_quality=0)

@@ -32,6 +32,7 @@ def test_the_built_in_list_reads():
 def test_clones_become_a_manifest_of_the_pinned_files(tmp_path):
     clone = tmp_path / "clones" / "owner" / "faces"
     names = ["real/ann/1", "real/ann/2", "real/bob/1", "real/cy/thumb", "real/dé e/1", "ai/bob/1"]
+    names.append("real/fay/.hidden")
     pinned = commit(clone, {f"{n}.jpg": n for n in names} | {"real/eve/copy.jpg": "ai/bob/1"})
     commit(clone, {"real/late/1.jpg": "late", "ai/bob/1.jpg": "changed"})
     rows = listing(

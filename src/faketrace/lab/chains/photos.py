@@ -173,14 +173,15 @@ def _split(sitters: list[Sitter]) -> dict[Split, list[Sitter]]:
     dealt: dict[Split, list[str]] = {split: [] for split in get_args(Split)}
     for group in sorted(people, key=_lot):
         dealt[people[group][0].photo.split or split_of_person(group)].append(group)
-    if sitters[0].photo.split and len(dealt["train"]) < _PEOPLE_A_SPLIT:
-        raise DataError(
-            f"most chains are for training, and the manifest has under {_PEOPLE_A_SPLIT} usable "
-            "people in train; those in val and test are not taken for that"
-        )
-    for groups in dealt.values():
+    spares = [dealt["train"]] if sitters[0].photo.split else list(dealt.values())
+    for split, groups in dealt.items():
         while len(groups) < _PEOPLE_A_SPLIT:
-            groups.append(max(dealt.values(), key=len).pop())
+            if len(largest := max(spares, key=len)) <= _PEOPLE_A_SPLIT:
+                raise DataError(
+                    f"the manifest has under {_PEOPLE_A_SPLIT} usable people in {split}, and none "
+                    "to spare in train; those in val and test stay where they are"
+                )
+            groups.append(largest.pop())
     return {
         split: [s for group in groups for s in people[group]] for split, groups in dealt.items()
     }

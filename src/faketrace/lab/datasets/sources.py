@@ -15,6 +15,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
 from faketrace.base.files import replacing
 from faketrace.errors import DataError, explaining
+from faketrace.lab.datasets.importing.tree import is_hidden
 from faketrace.lab.datasets.manifest import (
     MANIFEST,
     MAX_GROUP_LENGTH,
@@ -74,7 +75,8 @@ class Source(Table):
 
     def wants(self, path: str) -> bool:
         is_listed = any(fnmatchcase(path, glob) for glob in self.paths.split("|"))
-        return is_listed and not (self.skip and self.skip.search(path))
+        is_skipped = is_hidden(Path(path)) or (self.skip and self.skip.search(path))
+        return is_listed and not is_skipped
 
     def group_of(self, path: str) -> str:
         found = self.group and self.group.search(path)
