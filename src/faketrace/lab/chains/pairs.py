@@ -65,7 +65,7 @@ def import_pairs(
         try:
             if ((kept := _kept_at(out, history, frames)) / CHAINS).exists():
                 return read_chains(kept)
-            for number, pictures in enumerate(_moments(history.paths, frames)):
+            for number, pictures in enumerate(same_moments(history.paths, frames)):
                 try:
                     chains.append(_chain(history, number, pictures, partial(in_photo, finder), out))
                 except MediaError as error:
@@ -96,7 +96,7 @@ def _kept_at(out: Path, history: History, frames: int) -> Path:
     return out / _UNFINISHED / digest[:20]
 
 
-def _moments(paths: Sequence[Path], frames: int) -> Iterator[list[Picture]]:
+def same_moments(paths: Sequence[Path], frames: int) -> Iterator[list[Picture]]:
     """The pictures of all stages, at each of some times."""
     with open_media(paths[-1]) as media:
         count = media.count()
