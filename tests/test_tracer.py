@@ -26,6 +26,12 @@ from faketrace.wording.trace import trace_limits
 
 CHAIN, ORIGINAL = EXAMPLES / "astronaut_chain.png", EXAMPLES / "astronaut.png"
 STEPS = {("stylemap", "mouth"), ("mesh", "nose"), ("diffusion", "eyebrows")}
+FLOORS = {
+    "0.3.0": ([ROOT / "tests/released/stylemap-0.3.0"], (9, 27), (0.65, 0.7), (0.41, 0.5)),
+    "today": ([], (9, 27), (0.5, 0.65), (0.22, 0.45)),
+}
+"""By the release whose editors make the chains: those traced, Ada-ACC and Strict-Match, each alone
+and with a reference. Each floor is about two standard errors of 38 chains under its figure."""
 
 
 @pytest.fixture(scope="module")
@@ -70,26 +76,23 @@ def test_the_text_names_the_limit():
 
 
 @needs_shared
-def test_chains_of_unseen_faces_are_near_the_published_figures(tmp_path):
+@pytest.mark.parametrize("release", FLOORS)
+def test_chains_of_unseen_faces_are_near_the_published_figures(tmp_path, release):
+    editors, least_traced, least_ada_acc, least_strict_match = FLOORS[release]
     for entry in select(read_manifest(SHARED), "val", ["utkface", "uk-parliament"], limit=20):
         shutil.copy(entry.path, tmp_path)
-    build_chains(tmp_path, tmp_path / "chains", 38)
+    build_chains(tmp_path, tmp_path / "chains", 38, models=editors)
     cases = list_cases([tmp_path / "chains"], Selection(["train", "val", "test"]))
     cases = [case for case in cases if case.labels]
-    floors = (0.94, 9), (0.97, 27)
-    for row, (least, traced) in zip(evaluate_tracer(cases, []).rows, floors, strict=True):
+    rows = evaluate_tracer(cases, []).rows
+    for row, least, traced in zip(rows, (0.94, 0.97), least_traced, strict=True):
         assert row.chains.steps_right > least and row.chains.orders_right > 0.92
         assert row.outcomes["traced"] > traced
     # Without its calibration, the tracer lists unsure steps too.
     bare = open_bundles(roles=["tracer"])["tracer"].copy_to(tmp_path / "bare")
-    alone, paired = (row.chains for row in evaluate_tracer(cases, [bare.folder]).rows)
-    # Each floor is about two standard errors of 38 chains under the figure in docs/models.md.
-    for name, with_reference, without in (
-        ("ada_acc", 0.7, 0.65),
-        ("strict_match", 0.5, 0.41),
-    ):
-        assert getattr(paired, name) > with_reference, name
-        assert getattr(alone, name) > without, name
+    rows = evaluate_tracer(cases, [bare.folder]).rows
+    for row, ada_acc, strict_match in zip(rows, least_ada_acc, least_strict_match, strict=True):
+        assert row.chains.ada_acc > ada_acc and row.chains.strict_match > strict_match
 
 
 @pytest.mark.parametrize(

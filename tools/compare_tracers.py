@@ -6,7 +6,6 @@ Prints a Markdown table. Run again on the same folder, it resumes.
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ import torch
 from faketrace.bundle import CARD
 from faketrace.lab.catalogue import read_recipe
 from faketrace.lab.datasets.selection import Selection
+from faketrace.lab.engine.hardware import keep_freed_memory
 from faketrace.lab.measures.metrics import share
 from faketrace.lab.tracer.chain_store import ChainStore
 from faketrace.lab.tracer.evaluate import evaluate_tracer
@@ -28,7 +28,6 @@ _PLAIN = {"fpn_width": 0, "encoder_layers": 0, "trace_map": False, "head": "clas
 ROWS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "MAT": ({}, {}),
     "MC-Cls": (_ALONE, _PLAIN),
-    "MC-Cls, given pairs": ({}, _PLAIN),
     "DRN": (_ALONE, _PLAIN | {"cnn": "dilated"}),
     "DETR": (_ALONE, {"fpn_width": 0, "trace_map": False, "head": "queries"}),
     "Two-Stream": (_ALONE, _PLAIN | {"cnn": "two-stream"}),
@@ -43,29 +42,28 @@ ROWS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 """What each changes in the paper's recipe, and in its architecture."""
 
 
-def recipe_of(row: str, backbone: str, **schedule: Any) -> TracerRecipe:
-    settings, (changes, architecture) = read_recipe("tracer-paper-resnet34").model_dump(), ROWS[row]
+def recipe_of(row: str, recipe: str) -> TracerRecipe:
+    settings, (changes, architecture) = read_recipe(recipe).model_dump(), ROWS[row]
     settings["architecture"] |= architecture
-    settings["schedule"] |= schedule
-    return TracerRecipe.model_validate(settings | changes | {"name": row, "backbone": backbone})
+    return TracerRecipe.model_validate(settings | changes | {"name": row})
 
 
-def measure(args: argparse.Namespace, job: tuple[str, str]) -> str:
+def measure(args: argparse.Namespace, row: str) -> str:
     torch.set_num_threads(1)
-    backbone, row = job
-    folder, store = args.out / backbone / row, ChainStore([args.chains])
-    schedule = {"precision": args.precision, "learning_rate": args.learning_rate}
-    recipe = adapt(recipe_of(row, backbone, **schedule), store, (), args.steps, args.batch_size)
+    keep_freed_memory()
+    folder, store = args.out / row, ChainStore([args.chains])
+    recipe = adapt(recipe_of(row, args.recipe), store, (), args.steps, args.batch_size)
     if not (folder / "bundle" / CARD).exists():
         list(train(recipe, store, folder / "run"))
         export(folder / "run", folder / "bundle")
     cases = [case for case in list_cases([args.chains], Selection([args.split])) if case.labels]
     (found,) = evaluate_tracer(cases, [folder / "bundle"]).rows
     assert found.chains
-    cells = [row, backbone, "yes" if found.reference else "no"]
-    strict = share(round(found.chains.strict_match * found.count), found.count)
-    interval = f"{strict.low:.1%} to {strict.high:.1%}"
-    cells += [f"{found.chains.ada_acc:.1%}", f"{strict.value:.1%} ({interval})"]
+    cells = [row, "yes" if found.reference else "no"]
+    # A chain's positions are not independent, so they count as one trial in both intervals.
+    for value in (found.chains.ada_acc, found.chains.strict_match):
+        around = share(round(value * found.count), found.count)
+        cells.append(f"{100 * value:.1f} ({100 * around.low:.0f}-{100 * around.high:.0f})")
     return f"| {' | '.join(cells)} |"
 
 
@@ -73,18 +71,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chains", type=Path, help="a folder of the paper protocol")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--backbone", nargs="+", default=["resnet34.a1_in1k", "resnet50.a1_in1k"])
+    parser.add_argument("--recipe", default="tracer-paper-small", help="that of the row MAT")
     parser.add_argument("--steps", type=int)
     parser.add_argument("--batch-size", type=int)
-    parser.add_argument("--learning-rate", type=float, default=1e-3)
-    parser.add_argument("--precision", default="bf16-mixed")
     parser.add_argument("--split", default="test", choices=["val", "test"])
     parser.add_argument("--processes", type=int, default=2, help="rows trained at once")
     args = parser.parse_args()
-    print("| Method | Backbone | Reference | Ada-ACC | Strict-Match (95% interval) |")
-    print("|---|---|---|---|---|")
+    print("| Method | Reference | Ada-ACC | Strict-Match |\n|---|---|---|---|")
     with ProcessPoolExecutor(args.processes, get_context("spawn")) as pool:
-        for line in pool.map(partial(measure, args), product(args.backbone, ROWS)):
+        for line in pool.map(partial(measure, args), ROWS):
             print(line, flush=True)
 
 

@@ -115,7 +115,8 @@ def main() -> None:
     parser.add_argument("--model", action="append", default=[], type=Path)
     args = parser.parse_args()
     bundles, hardware = open_bundles(args.model, [*ROLES, *LAB_ROLES]), Hardware()
-    photos = [p for p in list_photos(args.manifest, Path(), args.source) if p.split == args.split]
+    listed = list_photos(args.manifest, Path(), args.source)
+    photos = [replace(photo, split=None) for photo in listed if photo.split == args.split]
     editors = built_in_editors(bundles, hardware)
     with TemporaryFile() as spool:
         gallery = read_gallery(photos, FaceFinder(bundles, Hardware(threads=1)), spool)

@@ -10,6 +10,7 @@ from pathlib import Path
 from faketrace.base.parallel import thread_map
 from faketrace.lab.chains.pair_folders import History, list_histories
 from faketrace.lab.chains.pairs import same_moments
+from faketrace.media import Frame
 from faketrace.tracer import Tracer
 
 
@@ -22,7 +23,10 @@ def main() -> None:
     tracer = Tracer(model=args.model, threads=1)
 
     def answers(history: History) -> list[str]:
-        results = (tracer.trace(p[-1], p[0]) for p in same_moments(history.paths, args.frames))
+        results = (
+            tracer.trace(Frame(last, 0).pixels, Frame(first, 0).pixels)
+            for first, *_, last in same_moments(history.paths, args.frames)
+        )
         return ["+".join(step.editor for step in r.steps) or r.outcome for r in results]
 
     histories = [found for found in list_histories(args.pairs) if isinstance(found, History)]

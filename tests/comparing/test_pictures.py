@@ -7,6 +7,7 @@ from support import EXAMPLES, SHARED, needs_shared
 import faketrace
 from faketrace.faces import boxes
 from faketrace.faces.crops import resize
+from faketrace.lab.chains.records import read_chains
 from faketrace.lab.datasets.manifest import read_manifest, select
 from faketrace.lab.imaging import degrade
 from faketrace.lab.imaging.compositing import pixel_grid, remap
@@ -179,3 +180,13 @@ def test_a_large_change_is_not_taken_for_another_picture(comparer, astronaut, ho
     ):
         found = comparer.compare(first, degrade.jpeg(copy, 85)).copies[1]
         assert found.relation == "changed" and is_on(found.changes[0].box, box)
+
+
+def test_a_picture_that_a_generator_redrew_is_still_the_same_picture(comparer, chains):
+    redrawn = [c for c in read_chains(chains) if c.steps and c.steps[0].redraws]
+    copies = [comparer.compare(*(chains / p for p in c.images[:2])).copies[1] for c in redrawn]
+    assert {copy.relation for copy in copies} == {"changed", "inconclusive"}
+    for chain, copy in zip(redrawn, copies, strict=True):
+        # Every other photo is the same one, whose parts change nothing but the finest detail.
+        is_new_part = (int(chain.target[:2]) + int(chain.steps[0].donor[:2])) % 2
+        assert [c.parts for c in copy.changes] == [(chain.steps[0].part,)] * is_new_part

@@ -20,6 +20,7 @@ from faketrace.results.compare import Relation
 _MIN_OVERLAP = 0.25
 _MIN_FEATURES = 12
 _SURE_IN_CLIP = 1.6
+_COARSER, _REDRAWN_SUPPORT, _REDRAWN_MISMATCH = 3, 0.18, 0.065
 _WIDE_MOTION = 0.12  # of the picture
 _WARPED, _LIVE, _REPLACED = 0.38, 0.48, 0.9  # of a difference, once its content is moved back
 _SWAY = 0.06  # of the picture: someone who sways differs only along their outline
@@ -33,6 +34,11 @@ class Standing:
     """With `layer`, for copies of one picture."""
     layer: Layer | None = None
     places: tuple[Place, ...] = ()
+
+
+_HIDDEN = Standing(
+    "inconclusive", "only the finest detail differs, as after a redraw, which can hide a change"
+)
 
 
 def compare_pictures(first: Sheet, copy: Sheet, pixels: float = PIXELS) -> Standing:
@@ -52,6 +58,9 @@ def judged(
         if layer := pair.layer(pixels):
             if _is_one_picture(match, layer, in_clip):
                 return examined(pair, layer, _SURE_IN_CLIP if in_clip else SURE)
+            if not in_clip and _is_redrawn(match, pair, layer):
+                redrawn = examined(pair, layer)
+                return _HIDDEN if redrawn.relation == "same" else redrawn
             support = max(support, match.support)
             mismatch = min(mismatch, layer.difference.mismatch(0.3))
     if _are_equal(first, copy):
@@ -82,6 +91,14 @@ def _is_one_picture(match: Match, layer: Layer, in_clip: bool) -> bool:
     mismatch = layer.difference.mismatch
     most = 0.2 if in_clip or match.support >= 0.6 else 0.07 if match.support >= 0.3 else 0
     return mismatch(0.3) < most or mismatch(0.1) < 0.04
+
+
+def _is_redrawn(match: Match, pair: Pair, layer: Layer) -> bool:
+    """A generator invents the finest detail anew, but keeps the rest as no second shot can."""
+    if match.support < _REDRAWN_SUPPORT:
+        return False
+    coarse = pair.layer(layer.difference.valid.size / _COARSER**2)
+    return coarse is not None and coarse.difference.mismatch(0.3) < _REDRAWN_MISMATCH
 
 
 def examined(pair: Pair, layer: Layer, sure: float = SURE) -> Standing:

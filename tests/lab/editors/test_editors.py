@@ -59,9 +59,9 @@ def test_the_part_becomes_the_donors(editors, faces, name, part):
     assert outside > 0.9 if name == "stylemap" else outside == 0
 
 
-def test_stylemap_reconstructs_an_unseen_face(editors, edit):
+def test_stylemap_reconstructs_an_unseen_face_as_lossily_as_a_real_generator(editors, edit):
     redrawn = editors["stylemap"](replace(edit, mask=0 * edit.mask))
-    assert peak_signal_noise_ratio(edit.target.pixels, redrawn) > 28
+    assert 28 < peak_signal_noise_ratio(edit.target.pixels, redrawn) < 34
 
 
 def test_diffusion_samples_from_its_seed(editors, edit):

@@ -23,6 +23,7 @@ from faketrace.lab.engine.objective import as_tensors
 from faketrace.lab.engine.weights import load_weights
 from faketrace.lab.evaluation import evaluate
 from faketrace.lab.tracer.chain_store import ChainStore
+from faketrace.lab.tracer.network.cnns import ResidueCnn
 from faketrace.lab.tracer.network.trace_modeling import SpatialTraceMap
 from faketrace.lab.tracer.recipe import TracerRecipe
 from faketrace.lab.tracer.sequence_slice import draw_stages, read_slice
@@ -35,11 +36,12 @@ from faketrace.tracing.vocabulary import SOS, Vocabulary
 COMPARISON = runpy.run_path(ROOT / "tools" / "compare_tracers.py")
 
 
-def tiny(row, store, steps):
-    settings = COMPARISON["recipe_of"](row, "test_resnet", precision="32-true").model_dump()
+def tiny(row, store, steps, backbone="test_resnet"):
+    settings = COMPARISON["recipe_of"](row, "tracer-paper-resnet34").model_dump()
     settings["architecture"] |= {"width": 32, "dropout": 0}
     settings["architecture"]["fpn_width"] //= 16
-    recipe = TracerRecipe.model_validate(settings | {"side_px": 64, "pretrained": False})
+    settings |= {"backbone": backbone, "side_px": 64, "pretrained": False}
+    recipe = TracerRecipe.model_validate(settings)
     return adapt(recipe, store, steps=steps, batch_size=8)
 
 
@@ -78,12 +80,24 @@ def test_the_papers_schedule():
     assert rates == pytest.approx([1e-3, 1e-3, 1e-4, 1e-4, 1e-5])
 
 
+@pytest.mark.parametrize("backbone", ["test_resnet", "small-resnet"])
 @pytest.mark.parametrize("row", COMPARISON["ROWS"])
-def test_every_weight_of_every_row_learns(chains, row):
+def test_every_weight_of_every_row_learns(chains, row, backbone):
     store = ChainStore([chains])
-    objective, batch = first_batch(tiny(row, store, 1), store)
+    objective, batch = first_batch(tiny(row, store, 1, backbone), store)
     sum(objective(batch, 0).values()).backward()
     assert [name for name, p in objective.named_parameters() if p.grad is None] == []
+
+
+def test_the_blurred_difference_starts_without_a_say():
+    plain, wider = ResidueCnn(False).eval(), ResidueCnn(True).eval()
+    assert wider.load_state_dict(plain.state_dict(), strict=False).missing_keys == [
+        "blurred.weight"
+    ]
+    pair = torch.randint(256, (2, 1, 64, 64, 3), dtype=torch.uint8)
+    torch.testing.assert_close(wider(*pair), plain(*pair))
+    wider(*pair)[0].sum().backward()
+    assert wider.blurred.weight.grad.any()
 
 
 def test_beam_scores_are_those_of_teacher_forcing(chains):

@@ -34,7 +34,7 @@ class Autoencoder(Table):
     width: PositiveInt = Field(multiple_of=4)
     style_channels: PositiveInt
     weights: str = ""
-    """A `stylemap` run's torch weights. Left out, the shipped ones."""
+    """A `diffusion-autoencoder` run's torch weights. Left out, the shipped ones."""
 
 
 class DiffusionRecipe(_EditorRecipe):

@@ -23,6 +23,9 @@ class TracerArchitecture(Table):
     head: Literal["autoregressive", "queries", "classifier"] = "autoregressive"
     part_tokens: bool = False
     overlap_tokens: bool = False
+    blurred_change: bool = False
+    """The `residue` CNN also reads its difference from the reference blurred: a redraw changes
+    every pixel, but their means only where a part was replaced."""
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

@@ -26,7 +26,7 @@ _VAL_BATCHES, _VAL_BATCH_SIZE = 8, 32
 class TracerSpec(Spec[TracerRecipe]):
     recipe_class = TracerRecipe
     recipes = Path(__file__).with_name("recipes")
-    optional_layers = ("overlap_reader",)
+    optional_layers = ("backbone.blurred", "overlap_reader", "trace_map", "stand_in")
 
     def objective(self, pretrained: bool) -> TracerObjective:
         return TracerObjective(self.recipe, pretrained)

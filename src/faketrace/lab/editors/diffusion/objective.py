@@ -15,6 +15,8 @@ from faketrace.lab.editors.stylemap.network import StyleMapGan
 from faketrace.lab.engine.objective import Objective
 from faketrace.lab.engine.weights import load_weights
 
+_SHIPPED = LAB_WEIGHTS / "diffusion-autoencoder.safetensors"
+
 
 class DiffusionObjective(Objective):
     def __init__(self, recipe: DiffusionRecipe, pretrained: bool) -> None:
@@ -23,8 +25,7 @@ class DiffusionObjective(Objective):
         shape = recipe.autoencoder
         autoencoder = StyleMapGan(shape.width, shape.style_channels)
         if pretrained:
-            path = Path(shape.weights) if shape.weights else LAB_WEIGHTS / "stylemap.safetensors"
-            self.inherited = load_weights(path, autoencoder)
+            self.inherited = load_weights(Path(shape.weights or _SHIPPED), autoencoder)
         self.network = LatentInpainter(
             autoencoder, shape.style_channels, recipe.width, recipe.ddim_steps
         )

@@ -56,7 +56,8 @@ def list_cases(
             raise DataError(f"{folder} has no {' or '.join(splits)} chains")
         labels = {tuple(step.editor for step in chain.steps) for chain in everything}
         cases += [_of_chain(folder, chain, labels) for chain in chains]
-        cases += _of_originals(folder, chains, tools)
+        changed = sum(case.sets[0] in tools[:1] for case in cases)
+        cases += _of_originals(folder, chains, tools, _FACES_A_TOOL - changed)
     return cases
 
 
@@ -69,8 +70,10 @@ def _of_chain(folder: Path, chain: Chain, labels: Collection[Order]) -> Case:
     return Case(tuple(sets), chain.group, last, reference, chain.steps, labels)
 
 
-def _of_originals(folder: Path, chains: list[Chain], tools: Sequence[OtherTool]) -> Iterator[Case]:
-    """Each target once: re-saved or not, and after another tool."""
+def _of_originals(
+    folder: Path, chains: list[Chain], tools: Sequence[OtherTool], count: int
+) -> Iterator[Case]:
+    """Each target once, re-saved or not; and the first `count` after each of the tools."""
     whole = [c for c in chains if c.landmarks and c.views[:1] == (View(),)]
     targets = list({chain.target: chain for chain in whole}.values())
 
@@ -86,7 +89,7 @@ def _of_originals(folder: Path, chains: list[Chain], tools: Sequence[OtherTool])
     for index, chain in enumerate(targets):
         original = partial(_read, folder / chain.images[0])
         yield Case(("originals",), chain.group, partial(picture, index, None), original, ())
-        for tool in tools if index < _FACES_A_TOOL else ():
+        for tool in tools if index < count else ():
             yield Case((tool,), chain.group, partial(picture, index, tool), original, None)
 
 

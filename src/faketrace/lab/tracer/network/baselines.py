@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from faketrace.lab.nn.layers import Backbone
-from faketrace.lab.tracer.network.cnns import RESIDUE, STRIDES, Cnn, TwoStream
+from faketrace.lab.tracer.network.cnns import RESIDUE, Cnn, TwoStream, single_stream
 from faketrace.lab.tracer.network.tracer import TracerNetwork
 from faketrace.lab.tracer.recipe import TracerArchitecture, TracerRecipe
 from faketrace.tracing.vocabulary import TOKENS
@@ -27,7 +26,7 @@ class Baseline(TracerNetwork):
             return super()._cnn(recipe, pretrained)
         if recipe.architecture.cnn == "two-stream":
             return TwoStream(recipe.backbone, pretrained)
-        return Backbone(recipe.backbone, STRIDES[-1:], pretrained, dilated=True)
+        return single_stream(recipe.backbone, pretrained, dilated=True)
 
     def _add_neck(self, shape: TracerArchitecture) -> None:
         if shape.fpn_width:

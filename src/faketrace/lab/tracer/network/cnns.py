@@ -1,5 +1,8 @@
 """The CNNs that a tracer can read pictures with. Each gives feature maps, finest first."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -7,8 +10,8 @@ from torch.nn import functional as F
 from faketrace.lab.nn.layers import Backbone, conv_block
 
 STRIDES = (8, 16, 32)
-RESIDUE = "residue"
-"""The name of `ResidueCnn` as a backbone."""
+RESIDUE, SMALL_RESNET = "residue", "small-resnet"
+"""The names of `ResidueCnn` and `SmallResNet` as backbones."""
 _PATCH_PX = 4
 
 # The three filters of the spatial rich model that Luo et al. use.
@@ -37,7 +40,7 @@ class TwoStream(nn.Module):
 
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
-        self.rgb, self.noise = (Backbone(name, STRIDES, pretrained) for _ in range(2))
+        self.rgb, self.noise = (single_stream(name, pretrained) for _ in range(2))
         self.channels = [2 * count for count in self.rgb.channels]
         self.register_buffer("filters", _SRM[:, None].repeat(1, 3, 1, 1) / 3, persistent=False)
 
@@ -65,40 +68,96 @@ class ResidueCnn(nn.Module):
     both compressed so that one grey level counts and an edge does not drown it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, blurred_change: bool) -> None:
         super().__init__()
         self.channels = [80, 112, 128]
         self.stem = nn.Sequential(
-            nn.Conv2d(4 * 3 * _PATCH_PX, 64, (_PATCH_PX, 1), (_PATCH_PX, 1), bias=False),
-            nn.BatchNorm2d(64),
-            nn.ReLU(),
-            conv_block(64, 48, 3),
-            _Residual(48),
+            *_patches(planes=4, width=64), conv_block(64, 48, 3), _Residual(48)
         )
-        self.stages = nn.ModuleList(
-            nn.Sequential(
-                conv_block(inputs, width, 3, stride=2), *(_Residual(width) for _ in range(depth))
-            )
-            for inputs, width, depth in zip([48, 80, 112], self.channels, [1, 2, 1], strict=True)
-        )
+        self.blurred = nn.Conv2d(4 * 3, 64, 1, bias=False) if blurred_change else None
+        if self.blurred:
+            nn.init.zeros_(self.blurred.weight)  # weights that lack it then read as they did
+        self.stages = _stages([48, *self.channels], depths=[1, 2, 1])
 
     def forward(self, pixels: Tensor, reference: Tensor) -> list[Tensor]:
-        device = pixels.device.type
-        kind = (
-            torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float
+        values = _as_numbers(pixels)
+        residue, change = _residue(values), values - _as_numbers(reference)
+        planes = [values / 192 - 0.7, residue, residue.abs(), F.softsign(change / 4)]
+        x = self.stem[0](_patch_rows(planes))
+        if self.blurred:
+            x = x + self.blurred(_blurred(change))
+        return _maps(self.stages, self.stem[1:](x))
+
+
+class SmallResNet(nn.Module):
+    """For the paper's tables on a CPU. It reads one picture, and its fine residue."""
+
+    def __init__(self, dilated: bool = False) -> None:
+        """`dilated` has dilation in place of any stride over 8."""
+        super().__init__()
+        self.channels = [32, 48, 64]
+        self.stem = _patches(planes=2, width=24)
+        self.stages = _stages([24, *self.channels], depths=[1, 1, 1])
+        for index in (1, 2) if dilated else ():
+            for layer in self.stages[index].modules():
+                if isinstance(layer, nn.Conv2d) and layer.kernel_size == (3, 3):
+                    layer.stride, layer.dilation = (1, 1), (2**index,) * 2
+                    layer.padding = layer.dilation
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        values = _as_numbers(pixels)
+        return _maps(self.stages, self.stem(_patch_rows([values / 192 - 0.7, _residue(values)])))
+
+
+type Cnn = Backbone | ResidueCnn | SmallResNet | TwoStream
+
+
+def single_stream(name: str, pretrained: bool, dilated: bool = False) -> Backbone | SmallResNet:
+    if name == SMALL_RESNET:
+        return SmallResNet(dilated)
+    return Backbone(name, STRIDES[-1:] if dilated else STRIDES, pretrained, dilated=dilated)
+
+
+def _patches(planes: int, width: int) -> nn.Sequential:
+    """Reads `_patch_rows`."""
+    size = _PATCH_PX, 1
+    conv = nn.Conv2d(planes * 3 * _PATCH_PX, width, size, size, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(width), nn.ReLU())
+
+
+def _stages(widths: Sequence[int], depths: Sequence[int]) -> nn.ModuleList:
+    return nn.ModuleList(
+        nn.Sequential(
+            conv_block(inputs, width, 3, stride=2), *(_Residual(width) for _ in range(depth))
         )
-        values = pixels.to(kind)
-        # Differences of differences stay exact in bfloat16, where a sum of neighbours would not.
-        down, across = (values - values.roll(1, axis) for axis in (1, 2))
-        residue = F.softsign((down - down.roll(-1, 1) + (across - across.roll(-1, 2))) / 8)
-        change = F.softsign((values - reference.to(kind)) / 4)
-        planes = [values / 192 - 0.7, residue, residue.abs(), change]
-        # A patch's row of pixels goes in as channels: joining three at a time is slow.
-        rows = [plane.flatten(2).unflatten(2, (-1, 3 * _PATCH_PX)) for plane in planes]
-        x, maps = self.stem(torch.cat(rows, dim=3).permute(0, 3, 1, 2)), []
-        for stage in self.stages:
-            maps.append(x := stage(x))
-        return maps
+        for (inputs, width), depth in zip(pairwise(widths), depths, strict=True)
+    )
 
 
-type Cnn = Backbone | ResidueCnn | TwoStream
+def _maps(stages: nn.ModuleList, x: Tensor) -> list[Tensor]:
+    return [x := stage(x) for stage in stages]
+
+
+def _as_numbers(pixels: Tensor) -> Tensor:
+    device = pixels.device.type
+    is_cast = torch.is_autocast_enabled(device)
+    return pixels.to(torch.get_autocast_dtype(device) if is_cast else torch.float)
+
+
+def _residue(values: Tensor) -> Tensor:
+    # Differences of differences stay exact in bfloat16, where a sum of neighbours would not.
+    down, across = (values - values.roll(1, axis) for axis in (1, 2))
+    return F.softsign((down - down.roll(-1, 1) + (across - across.roll(-1, 2))) / 8)
+
+
+def _blurred(change: Tensor) -> Tensor:
+    """Its means over one patch and over nine, compressed for large values and for small."""
+    near = F.avg_pool2d(change.permute(0, 3, 1, 2), _PATCH_PX)
+    far = F.avg_pool2d(near, 3, 1, 1)
+    return F.softsign(torch.cat([near / 16, near.abs() / 2, far / 2, far.abs()], dim=1))
+
+
+def _patch_rows(planes: Sequence[Tensor]) -> Tensor:
+    """A patch's row of pixels goes in as channels: joining three at a time is slow."""
+    rows = [plane.flatten(2).unflatten(2, (-1, 3 * _PATCH_PX)) for plane in planes]
+    return torch.cat(rows, dim=3).permute(0, 3, 1, 2)

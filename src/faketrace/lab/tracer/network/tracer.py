@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from faketrace.lab.nn.layers import Backbone
-from faketrace.lab.tracer.network.cnns import RESIDUE, STRIDES, Cnn, ResidueCnn
+from faketrace.lab.tracer.network.cnns import RESIDUE, STRIDES, Cnn, ResidueCnn, single_stream
 from faketrace.lab.tracer.network.part_reader import (
     EDITOR_CLASSES,
     NEIGHBOURS,
@@ -77,8 +76,8 @@ class TracerNetwork(nn.Module):
 
     def _cnn(self, recipe: TracerRecipe, pretrained: bool) -> Cnn:
         if recipe.backbone == RESIDUE:
-            return ResidueCnn()
-        return Backbone(recipe.backbone, STRIDES, pretrained)
+            return ResidueCnn(recipe.architecture.blurred_change)
+        return single_stream(recipe.backbone, pretrained)
 
     def _add_neck(self, shape: TracerArchitecture) -> None:
         self.fpn = Fpn(self.backbone.channels, shape.fpn_width, shape.width)
