@@ -20,7 +20,7 @@ from faketrace.results.compare import Relation
 _MIN_OVERLAP = 0.25
 _MIN_FEATURES = 12
 _SURE_IN_CLIP = 1.6
-_COARSER, _REDRAWN_SUPPORT, _REDRAWN_MISMATCH = 3, 0.18, 0.065
+_COARSER, _REDRAWN_SUPPORT, _REDRAWN_MISMATCH = 3, 0.18, 0.05
 _WIDE_MOTION = 0.12  # of the picture
 _WARPED, _LIVE, _REPLACED = 0.38, 0.48, 0.9  # of a difference, once its content is moved back
 _SWAY = 0.06  # of the picture: someone who sways differs only along their outline
