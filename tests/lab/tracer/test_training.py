@@ -211,6 +211,21 @@ def test_a_users_own_editor_is_learned(photos, tmp_path, monkeypatch):
     assert {step["editor"] for step in found["steps"]} == {"grey"}
 
 
+def test_a_new_editor_starts_level_with_the_shipped_ones_and_changes_no_answer(astronaut):
+    recipe, weights = read_recipe("tracer-finetune"), LAB_WEIGHTS / "tracer.safetensors"
+    pixels = torch.from_numpy(astronaut[None, :256, 100:356].copy())
+    shipped, opened = (
+        TracerSpec(recipe.changed(editors=(*recipe.editors, *more)))
+        .start(weights)
+        .network.eval()
+        .read(pixels, pixels, torch.tensor([False]))
+        for more in ((), ("app",))
+    )
+    assert torch.equal(shipped.features, opened.features)
+    for logits in (opened.parts.of_cells, opened.parts.of_parts):
+        assert torch.allclose(logits[:, 4], logits[:, 1:4].mean(dim=1), atol=1e-3)
+
+
 def test_seq_deepfake_is_read_and_trained_on(finder, astronaut, tmp_path):
     half = tmp_path / "seq" / "facial_components"
     (half / "annotations").mkdir(parents=True)

@@ -175,10 +175,11 @@ def _looking(objective: Objective) -> Iterator[None]:
 
 
 def _optimiser(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    shares = {".backbone.": schedule.backbone_rate_share, ".logits.": schedule.logits_rate_share}
     by_share = defaultdict(list)
     for name, p in model.named_parameters():
         if p.requires_grad:
-            by_share[schedule.backbone_rate_share if ".backbone." in name else 1].append(p)
+            by_share[next((share for layer, share in shares.items() if layer in name), 1)].append(p)
     groups = [
         {"params": [p for p in trained if (p.ndim > 1) == decays], "rate_share": share}
         | ({} if decays else {"weight_decay": 0.0})

@@ -19,6 +19,8 @@ class Schedule(Table):
     optimiser: Literal["adam", "adamw", "muon"] = "adamw"
     backbone_rate_share: PositiveFloat = 1.0
     """The backbone's learning rate as a share of the rest's."""
+    logits_rate_share: PositiveFloat = 1.0
+    """Of a tracer's last layer, which alone starts from nothing for a new editor."""
     decay: Literal["linear", "none"] = "linear"
     tenfold_drops: tuple[Share, ...] = ()
     """Shares of the run after each of which the learning rate falls to a tenth."""

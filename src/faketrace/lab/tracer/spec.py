@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from faketrace.bundle import Bundle
+from faketrace.bundle import Bundle, open_bundles
 from faketrace.errors import DataError
 from faketrace.lab.engine.export import Trained, blank_pictures, to_onnx, write_bundle
 from faketrace.lab.engine.objective import Objective, as_tensors
@@ -17,7 +17,7 @@ from faketrace.lab.tracer.batches import TracerBatches
 from faketrace.lab.tracer.chain_store import ChainStore
 from faketrace.lab.tracer.objective import TracerObjective
 from faketrace.lab.tracer.recipe import TracerRecipe
-from faketrace.tracing.vocabulary import MAX_EDITORS, MAX_STEPS
+from faketrace.tracing.vocabulary import MAX_EDITORS, MAX_STEPS, Vocabulary
 
 MIN_VAL_CHAINS = 30
 _VAL_BATCHES, _VAL_BATCH_SIZE = 8, 32
@@ -30,6 +30,13 @@ class TracerSpec(Spec[TracerRecipe]):
 
     def objective(self, pretrained: bool) -> TracerObjective:
         return TracerObjective(self.recipe, pretrained)
+
+    def start(self, weights: Path | None) -> Objective:
+        objective = super().start(weights)
+        if self.recipe.from_shipped and (reader := objective.network.part_reader):
+            shipped = Vocabulary.of(open_bundles(roles=["tracer"])["tracer"])
+            reader.open_places(len(shipped.editors), len(self.recipe.editors))
+        return objective
 
     def open_store(self, folders: Sequence[Path]) -> ChainStore:
         return ChainStore(folders)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from faketrace.results.common import Part
@@ -42,6 +43,16 @@ class PartReader(nn.Module):
         self.names = nn.Embedding(count, width)
         self.modes = nn.Embedding(2, width)
         self.parts = nn.Linear(width, classes)
+
+    @torch.no_grad()
+    def open_places(self, known: int, editors: int) -> None:
+        """Start each editor after the `known` ones as their average.
+
+        Training has ruled the spare classes out so firmly that undoing it would wreck the CNN.
+        """
+        for layer, first in ((self.cells, self._count + 1), (self.parts, 1)):
+            for values in layer.parameters():
+                values[first + known : first + editors] = values[first : first + known].mean(dim=0)
 
     def forward(self, fine: Tensor, has_reference: Tensor) -> PartReading:
         logits = self.cells(fine).flatten(2).float()
