@@ -27,11 +27,11 @@ from faketrace.wording.trace import trace_limits
 CHAIN, ORIGINAL = EXAMPLES / "astronaut_chain.png", EXAMPLES / "astronaut.png"
 STEPS = {("stylemap", "mouth"), ("mesh", "nose"), ("diffusion", "eyebrows")}
 FLOORS = {
-    "0.3.0": ([ROOT / "tests/released/stylemap-0.3.0"], (9, 27), (0.65, 0.7), (0.41, 0.5)),
-    "today": ([], (9, 27), (0.5, 0.65), (0.22, 0.45)),
+    "0.3.0": ([ROOT / "tests/released/stylemap-0.3.0"], (0.65, 0.7), (0.41, 0.5)),
+    "today": ([], (0.5, 0.65), (0.22, 0.45)),
 }
-"""By the release whose editors make the chains: those traced, Ada-ACC and Strict-Match, each alone
-and with a reference. Each floor is about two standard errors of 38 chains under its figure."""
+"""By the release whose editors make the chains: Ada-ACC and Strict-Match, each alone and with a
+reference. Each floor is about two standard errors of 38 chains under its figure."""
 
 
 @pytest.fixture(scope="module")
@@ -78,14 +78,14 @@ def test_the_text_names_the_limit():
 @needs_shared
 @pytest.mark.parametrize("release", FLOORS)
 def test_chains_of_unseen_faces_are_near_the_published_figures(tmp_path, release):
-    editors, least_traced, least_ada_acc, least_strict_match = FLOORS[release]
+    editors, least_ada_acc, least_strict_match = FLOORS[release]
     for entry in select(read_manifest(SHARED), "val", ["utkface", "uk-parliament"], limit=20):
         shutil.copy(entry.path, tmp_path)
     build_chains(tmp_path, tmp_path / "chains", 38, models=editors)
     cases = list_cases([tmp_path / "chains"], Selection(["train", "val", "test"]))
     cases = [case for case in cases if case.labels]
     rows = evaluate_tracer(cases, []).rows
-    for row, least, traced in zip(rows, (0.94, 0.97), least_traced, strict=True):
+    for row, least, traced in zip(rows, (0.94, 0.97), (9, 27), strict=True):
         assert row.chains.steps_right > least and row.chains.orders_right > 0.92
         assert row.outcomes["traced"] > traced
     # Without its calibration, the tracer lists unsure steps too.

@@ -35,7 +35,7 @@ class TracerSpec(Spec[TracerRecipe]):
         objective = super().start(weights)
         if self.recipe.from_shipped and (reader := objective.network.part_reader):
             shipped = Vocabulary.of(open_bundles(roles=["tracer"])["tracer"])
-            reader.open_places(len(shipped.editors), len(self.recipe.editors))
+            reader.level_new_editors(len(shipped.editors), len(self.recipe.editors))
         return objective
 
     def open_store(self, folders: Sequence[Path]) -> ChainStore:

@@ -46,6 +46,7 @@ def list_cases(
 ) -> list[Case]:
     """Each folder holds chains or labelled files. `tools` also change some of the chains' faces."""
     cases: list[Case] = []
+    faces_left = _FACES_A_TOOL
     for folder in folders:
         if not holds_chains(folder):
             cases += _of_files(selection.read(folder)[0])
@@ -56,8 +57,9 @@ def list_cases(
             raise DataError(f"{folder} has no {' or '.join(splits)} chains")
         labels = {tuple(step.editor for step in chain.steps) for chain in everything}
         cases += [_of_chain(folder, chain, labels) for chain in chains]
-        changed = sum(case.sets[0] in tools[:1] for case in cases)
-        cases += _of_originals(folder, chains, tools, _FACES_A_TOOL - changed)
+        of_originals = list(_of_originals(folder, chains, tools, faces_left))
+        faces_left -= sum(case.steps == () for case in of_originals)
+        cases += of_originals
     return cases
 
 

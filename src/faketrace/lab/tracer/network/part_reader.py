@@ -45,7 +45,7 @@ class PartReader(nn.Module):
         self.parts = nn.Linear(width, classes)
 
     @torch.no_grad()
-    def open_places(self, known: int, editors: int) -> None:
+    def level_new_editors(self, known: int, editors: int) -> None:
         """Start each editor after the `known` ones as their average.
 
         Training has ruled the spare classes out so firmly that undoing it would wreck the CNN.
