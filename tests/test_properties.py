@@ -96,4 +96,4 @@ def test_a_slice_is_a_run_of_its_chain_and_survives_its_tokens(order, paired, wh
     edits = tuple(Edit(editor, part) for editor in order[first:last])
     vocabulary = Vocabulary(editors=EDITORS, parts=PARTS, max_steps=4)
     tokens = vocabulary.encode(edits)
-    assert (len(tokens), vocabulary.decode(tokens)) == (6, edits)
+    assert (len(tokens), vocabulary.decode(tokens, paired=True)) == (6, edits)

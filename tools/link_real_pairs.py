@@ -1,6 +1,7 @@
 """Lay out real tools' public results beside their originals, as `data import pairs` reads them.
 
-OUT/taught gets two scenes in three. OUT/new gets the others, and the tools that are not taught.
+OUT/new gets one in three of the scenes that several tools changed, and the tools that are left out.
+OUT/taught gets the rest.
 """
 
 import argparse
@@ -15,23 +16,26 @@ from faketrace.faces.crops import resize
 from faketrace.lab.datasets.manifest import Entry, read_manifest
 from faketrace.media import read_pixels
 
-_TAUGHT = ("deepfakes", "faceswap", "face2face", "wav2lip", "inswapper")
-_LEFT_OUT = ("latentsync", "musetalk")
+_CLIPS = ("ffpp-c23", "ffpp-c40", "lipforcing", "uadfv")
+_LEFT_OUT = ("latentsync", "musetalk", "neuraltextures", "uadfv")
+_NAMES = {"deepfakes": "ffpp-deepfakes", "faceswap": "ffpp-faceswap"}  # other tools share these
+_OF_SHARED_SCENES = ("faceswap", "latentsync", "inswapper")
 
 type Pair = tuple[str, Path, Entry]
 """A scene, its original, and a tool's result."""
 
 
 def _of_clips(entries: Sequence[Entry]) -> Iterator[Pair]:
-    """Only scenes that several tools changed, so that no scene gives its tool away."""
-    originals = {e.group: e.path for e in entries if e.label == "real"}
-    shared = {e.group for e in entries if e.method in ("faceswap", "latentsync")}
+    """`ffpp-c40` repeats the clips of `ffpp-c23`, but for one tool's."""
+    originals = {(e.source, e.group): e.path for e in entries if e.label == "real"}
     for entry in entries:
-        if entry.method in _TAUGHT + _LEFT_OUT and entry.group in shared & originals.keys():
+        is_repeat = entry.source == "ffpp-c40" and entry.method not in _LEFT_OUT
+        original = originals.get((entry.source, entry.group))
+        if entry.label == "fake" and original and not is_repeat:
             # In FaceForensics++, A_B and B_A show the same two people.
             people = re.fullmatch(r"(\d+)_(\d+)", entry.path.stem)
             scene = min(people.groups()) if people else entry.group.replace("/", "-")
-            yield scene, originals[entry.group], entry
+            yield scene, original, entry
 
 
 def _of_photos(entries: Sequence[Entry]) -> Iterator[Pair]:
@@ -55,13 +59,15 @@ def main() -> None:
     args = parser.parse_args()
     entries = read_manifest(args.manifest)
     pairs = [
-        *_of_clips([e for e in entries if e.source in ("ffpp-c23", "lipforcing")]),
+        *_of_clips([e for e in entries if e.source in _CLIPS]),
         *_of_photos([e for e in entries if e.source in ("inswapper", "inswapper-2")]),
     ]
-    new = sorted({scene for scene, *_ in pairs}, key=lambda scene: (len(scene), scene))[::3]
+    shared = {scene for scene, _, result in pairs if result.method in _OF_SHARED_SCENES}
+    new = sorted(shared, key=lambda scene: (len(scene), scene))[::3]
     for number, (scene, original, result) in enumerate(pairs):
-        is_taught = result.method in _TAUGHT and scene not in new
-        tool = args.out / ("taught" if is_taught else "new") / str(result.method)
+        is_taught = result.method not in _LEFT_OUT and scene not in new
+        method = str(result.method)
+        tool = args.out / ("taught" if is_taught else "new") / _NAMES.get(method, method)
         for stage, path in (("before", original), ("after", result.path)):
             (tool / stage / scene).mkdir(parents=True, exist_ok=True)
             (tool / stage / scene / f"{number}{path.suffix}").symlink_to(path.resolve())

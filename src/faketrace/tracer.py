@@ -1,5 +1,6 @@
 """Turning a photo into a trace's result, in this process. `workers` runs it under a guard."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause
 from faketrace.bundle import TRACE_ROLES, open_bundles
 from faketrace.comparing.references import Reference
 from faketrace.comparing.sheet import FindFaces
-from faketrace.defaults import FALSE_ALARM_RATE
+from faketrace.defaults import FALSE_ALARM_RATE, OWN_EDITORS
 from faketrace.detection.calibration import Calibration
 from faketrace.detection.detector import Detector
 from faketrace.detection.examiner import Examination, Sighting
@@ -51,6 +52,7 @@ class Tracer:
             outcome="not_assessed",
             reason="the file could not be read",
             known_editors=self._reader.vocabulary.editors,
+            needing_reference=self._reader.vocabulary.needing_reference,
             models=tuple(bundle.info() for bundle in self._bundles.values()),
             options=TraceOptions(
                 face=1,
@@ -77,6 +79,7 @@ class Tracer:
             path=name_of(source),
             reference_path=name_of(reference),
             known_editors=self.blank.known_editors,
+            needing_reference=self.blank.needing_reference,
             models=self.blank.models,
             options=self.blank.options.model_copy(update={"face": face or 1}),
         )
@@ -182,11 +185,16 @@ class Tracer:
         return reading
 
     def _read_paired(self, picture: Picture, laid: Picture, number: int) -> TraceReading:
-        """The network reads a pair only if all around the parts is alike, as in its training."""
-        try:
+        """faketrace's own editors leave all around the parts alike. Other tools may not."""
+        with suppress(MediaError):
             return self._reader.read(picture, laid, number)
-        except MediaError:
-            return self._reader.read(picture, None, number)
+        with suppress(MediaError):
+            reading, gate = self._reader.read(picture, laid, number, True), self._calibration.paired
+            editors = {edit.editor for edit in next(iter(reading.chains))}
+            is_known = gate and reading.known_logit > gate.threshold
+            if is_known and editors and editors.isdisjoint(OWN_EDITORS):
+                return reading
+        return self._reader.read(picture, None, number)
 
     @cached_property
     def _find(self) -> FindFaces:

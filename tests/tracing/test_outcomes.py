@@ -38,7 +38,7 @@ def find(chains, kinds=(0.01, 0.98, 0.01), changed=None, verdict="no_evidence", 
 def test_a_chain_is_padded_between_its_start_and_end():
     tokens = VOCABULARY.encode([NOSE, EYES])
     assert (tokens[0], *tokens[3:]) == (SOS, NM, NM, EOS)
-    assert VOCABULARY.decode(tokens) == (NOSE, EYES)
+    assert VOCABULARY.decode(tokens, paired=True) == (NOSE, EYES)
 
 
 def test_local_edits_are_merged_and_never_ordered():

@@ -85,6 +85,8 @@ class TraceResult(Frozen):
     part_boxes: tuple[PartBox, ...] = ()
     """Of the parts in `steps` and `changed_parts`."""
     known_editors: tuple[str, ...]
+    needing_reference: tuple[str, ...] = ()
+    """The known editors that are named only against an earlier copy."""
     error_rates: TraceErrorRates | None = None
     record: TraceRecord | None = None
     models: tuple[ModelInfo, ...]

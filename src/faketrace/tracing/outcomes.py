@@ -49,19 +49,19 @@ def decide(
         return _traced(reading, gate, vocabulary)
     if reading.changed_parts == ():
         return Finding("no_edit_found", "no part of the face differs from the earlier copy")
-    found, is_foreign = scan(), reading.known_logit < gate.foreign_below
+    found, tool = scan(), _of_the_tool(reading, gate, vocabulary)
     if reading.changed_parts:
         if reading.unedited_probability > _LOOKS_UNEDITED and found.verdict != "manipulated":
             return Finding(
                 "inconclusive", "parts differ from the earlier copy, but re-saving may do that"
             )
-        return _untraced("was changed", found.manipulation, is_foreign)
+        return _untraced("was changed", found.manipulation, tool)
     if found.verdict == "not_assessed":
         return Finding(
             "not_assessed", "the face has too little detail to trace without a reference"
         )
     if found.verdict == "manipulated":
-        return _untraced("looks changed", found.manipulation, is_foreign)
+        return _untraced("looks changed", found.manipulation, tool)
     if reading.unedited_probability > gate.clear_above and found.verdict == "no_evidence":
         return Finding("no_edit_found", "no traces of editing were found")
     return Finding(
@@ -69,11 +69,19 @@ def decide(
     )
 
 
-def _untraced(finding: str, kind: Manipulation | None, is_foreign: bool) -> Finding:
+def _of_the_tool(reading: TraceReading, gate: Gate, vocabulary: Vocabulary) -> str | None:
+    """None if it may be a known one."""
+    if reading.known_logit >= gate.foreign_below:
+        return None
+    if vocabulary.needing_reference and not reading.used_reference:
+        return "the tool is not one that faketrace knows from this picture alone"
+    return "the tool is not one that faketrace knows"
+
+
+def _untraced(finding: str, kind: Manipulation | None, tool: str | None) -> Finding:
     lead = f"the face {finding}" + (f", and shows {TRACES[kind]}" if kind else "")
-    if is_foreign:
-        reason = f"{lead}; the tool is not one that faketrace knows"
-        return Finding("unknown_editor", reason, manipulation=kind)
+    if tool:
+        return Finding("unknown_editor", f"{lead}; {tool}", manipulation=kind)
     return Finding("inconclusive", f"{lead}; it is unclear by which tools", manipulation=kind)
 
 

@@ -60,8 +60,13 @@ class Reader:
         self._network = Network(bundle, ("kinds", "chains", "log_probabilities"), hardware)
         self.provider = self._network.provider
 
-    def read(self, picture: Picture, reference: Picture | None, number: int = 1) -> TraceReading:
-        """Of the `number`th largest face. A reference that does not fit raises `MediaError`."""
+    def read(
+        self, picture: Picture, reference: Picture | None, number: int = 1, loosely: bool = False
+    ) -> TraceReading:
+        """Of the `number`th largest face. A reference that does not fit raises `MediaError`.
+
+        `loosely` takes it even if it differs around the face.
+        """
         if self.needs_reference and reference is None:
             raise NotAssessed("this model was trained on pairs alone, and needs a reference")
         faces = in_photo(self._finder, picture)
@@ -77,20 +82,25 @@ class Reader:
         if reference is not None:
             landmarks = window.from_picture(face.landmarks) * self._side_px
             in_place = window if reference.shape == picture.shape and not window.angle else None
-            earlier = self._align(crop, landmarks, reference, in_place)
+            earlier = self._align(crop, landmarks, reference, in_place, loosely)
             changed = changed_parts(crop, earlier, landmarks)
         paired = reference is not None and self.takes_reference
         kinds, chains, scores = self._network.one(
             pixels=crop, reference=earlier if paired else crop, has_reference=np.array(paired)
         )
-        likeliest = map(self.vocabulary.decode, chains.tolist())
+        likeliest = (self.vocabulary.decode(tokens, paired) for tokens in chains.tolist())
         found: dict[tuple[Edit, ...], float] = {}
         for chain, probability in zip(likeliest, np.exp(scores).tolist(), strict=True):
             found.setdefault(chain, probability)
         return TraceReading(face, len(faces), kinds, found, changed, paired, detail_px(crop))
 
     def _align(
-        self, crop: Pixels, landmarks: Floats, reference: Picture, window: Window | None
+        self,
+        crop: Pixels,
+        landmarks: Floats,
+        reference: Picture,
+        window: Window | None,
+        loosely: bool,
     ) -> Pixels:
         """`window` is where the crop would be in a reference that needs no alignment."""
         aligner = Aligner(crop, landmarks)
@@ -103,7 +113,7 @@ class Reader:
             if overlays[-1].is_sure:
                 break
         best = max(overlays, key=lambda overlay: overlay.agreement, default=None)
-        if best is None or not best.is_same_picture:
+        if best is None or not (loosely or best.is_same_picture):
             # Less is left to compare around a swapped face, so it must match more closely.
             aligner = Aligner(crop, landmarks, whole_face=True)
             around = (aligner.by_face(reference, face.landmarks) for face in faces)

@@ -29,6 +29,8 @@ class Vocabulary(Frozen):
     editors: tuple[str, ...] = Field(min_length=1, max_length=MAX_EDITORS)
     redrawing: tuple[str, ...] = ()
     """The editors that redraw the whole picture."""
+    needing_reference: tuple[str, ...] = ()
+    """The editors that are named only against an earlier copy."""
     parts: tuple[Part, ...]
     """`face` stands for any part that is not listed."""
     max_steps: int = Field(ge=1, le=MAX_STEPS)
@@ -39,6 +41,9 @@ class Vocabulary(Frozen):
             return cls.model_validate(tracer.card.vocabulary)
         except ValidationError as error:
             raise BundleError(f"the card in {tracer.folder} lacks a tracer's vocabulary") from error
+
+    def nameable(self, paired: bool) -> tuple[str, ...]:
+        return tuple(e for e in self.editors if paired or e not in self.needing_reference)
 
     def named(self, edit: Edit) -> Edit:
         return edit if edit.part in self.parts else Edit(edit.editor, "face")
@@ -51,6 +56,8 @@ class Vocabulary(Frozen):
         """SOS, the edits, NM up to `max_steps`, EOS."""
         return [SOS, *map(self.token, edits), *[NM] * (self.max_steps - len(edits)), EOS]
 
-    def decode(self, tokens: Iterable[int]) -> tuple[Edit, ...]:
+    def decode(self, tokens: Iterable[int], paired: bool) -> tuple[Edit, ...]:
+        """Without the steps that cannot be named in this mode."""
         places = (divmod(token - 3, len(PARTS)) for token in tokens if token > EOS)
-        return tuple(Edit(self.editors[editor], PARTS[part]) for editor, part in places)
+        edits = (Edit(self.editors[editor], PARTS[part]) for editor, part in places)
+        return tuple(edit for edit in edits if edit.editor in self.nameable(paired))

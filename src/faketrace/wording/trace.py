@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from faketrace.defaults import OWN_EDITORS
 from faketrace.wording.scan import KINDS, UNREADABLE
 from faketrace.wording.text import joined, place
 
@@ -16,7 +17,6 @@ LIMITS: dict[Outcome, str] = {
     "no_edit_found": "“No edit found” does not show that a photo is genuine.",
     "not_assessed": "“Not assessed” says nothing either way.",
 }
-_OWN_EDITORS = ("mesh", "stylemap", "diffusion")
 
 
 def headline(result: TraceResult) -> str:
@@ -48,9 +48,11 @@ def next_steps(result: TraceResult) -> list[str]:
 
 def trace_limits(result: TraceResult) -> str:
     text = f"faketrace can name only these editing tools: {', '.join(result.known_editors)}."
-    if own := [editor for editor in result.known_editors if editor in _OWN_EDITORS]:
+    if own := [editor for editor in result.known_editors if editor in OWN_EDITORS]:
         which = "They are" if len(own) == len(result.known_editors) else f"{joined(own)} are"
         text += f" {which} its own test tools, not apps that people use."
+    if result.needing_reference and not result.reference_sha256:
+        text += f" It names {joined(result.needing_reference)} only against an earlier copy."
     return " ".join([text, *_record(result)])
 
 

@@ -35,6 +35,7 @@ from faketrace.lab.chains.records import (
     with_order,
     write_chains,
 )
+from faketrace.lab.chains.usual_parts import with_usual_parts
 from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.editors.base import SIDE_PX
 from faketrace.lab.imaging.png import save_png
@@ -80,7 +81,7 @@ def import_pairs(
 
     found = list(thread_map(chains_of, progress(listed, "pairs")))
     failures = [own for own in found if isinstance(own, str)]
-    chains = [chain for own in found if isinstance(own, list) for chain in own]
+    chains = with_usual_parts([chain for own in found if isinstance(own, list) for chain in own])
     if not chains:
         why = failures[0] if failures else "it needs a folder for each tool, with before and after"
         raise DataError(f"{root} has no pair that can be used; {why}")

@@ -65,15 +65,21 @@ def calibrate_tracer(
             modes["paired" if paired else "alone"].append((case, reading))
     if not modes:
         raise DataError("none of the validation pictures could be traced")
-    gates = {mode: _fit(found, reader.vocabulary) for mode, found in modes.items()}
+    known = {mode: _within(reader.vocabulary, mode == "paired") for mode in modes}
+    gates = {mode: _fit(found, known[mode]) for mode, found in modes.items()}
     draft = TraceCalibration.model_validate(gates)
     tracer = Tracer(model=[b.folder for b in bundles.values()], threads=1, calibration=draft)
     traces, _ = answers(progress(cases, "answers"), reader, through(tracer))
     for mode, gate in gates.items():
         own = [(case, trace) for case, paired, trace in traces if paired == (mode == "paired")]
-        records = _records(own, reader.vocabulary, with_reference=mode == "paired")
+        records = _records(own, known[mode], with_reference=mode == "paired")
         gates[mode] = gate.model_copy(update={"records": records})
     return TraceCalibration.model_validate(gates), failures
+
+
+def _within(vocabulary: Vocabulary, paired: bool) -> Vocabulary:
+    """An editor that a mode cannot name counts there as an unknown tool."""
+    return vocabulary.model_copy(update={"editors": vocabulary.nameable(paired)})
 
 
 def _truth(case: Case, vocabulary: Vocabulary) -> list[Edit]:

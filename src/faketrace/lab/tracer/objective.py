@@ -68,6 +68,15 @@ def _overlap_losses(reading: PartReading, batch: dict[str, Tensor]) -> dict[str,
     }
 
 
+def _as_shares(labels: Tensor, count: int) -> Tensor:
+    """(B, count, labels). The label `count`, an unknown tool, is every editor alike.
+
+    Taught by the kind of face alone, the CNN is slow to learn what sets such tools apart.
+    """
+    shares = F.one_hot(labels, count + 1).float().transpose(1, 2)
+    return torch.cat([shares[:, :1], shares[:, 1:-1] + shares[:, -1:] / (count - 1)], dim=1)
+
+
 def _part_losses(reading: PartReading, batch: dict[str, Tensor]) -> dict[str, Tensor]:
     """A mask says where a part is, what edited it, and how often it has been redrawn since."""
     regions, has_masks = batch["regions"].flatten(2), batch["has_masks"]
@@ -82,9 +91,9 @@ def _part_losses(reading: PartReading, batch: dict[str, Tensor]) -> dict[str, Te
         reading.of_parts.split(_CLASSES, dim=1),
         strict=True,
     ):
-        wanted = (F.one_hot(batch[name], count).float().transpose(1, 2) @ cover).float()
-        wrong = -(wanted * of_cells.log_softmax(dim=1)).sum(dim=1).mean(dim=1)
+        labels = _as_shares(batch[name], count)
+        wrong = -((labels @ cover).float() * of_cells.log_softmax(dim=1)).sum(dim=1).mean(dim=1)
         cells = cells + (wrong * has_masks).mean()
-        wrong = F.cross_entropy(of_parts, batch[name][:, :-1], reduction="none").mean(dim=1)
+        wrong = F.cross_entropy(of_parts, labels[..., :-1], reduction="none").mean(dim=1)
         parts = parts + (wrong * has_masks).mean()
     return {"places": _place_loss(reading, regions), "cells": cells, "parts": parts}

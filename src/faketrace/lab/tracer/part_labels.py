@@ -5,13 +5,16 @@ import numpy as np
 
 from faketrace.base.arrays import Floats, Pixels
 from faketrace.lab.engine.batches import Batch
-from faketrace.lab.tracer.network.part_reader import NEIGHBOURS, REDRAW_CLASSES
+from faketrace.lab.tracer.network.part_reader import EDITOR_CLASSES, NEIGHBOURS, REDRAW_CLASSES
 from faketrace.lab.tracer.sequence_slice import Slice
 from faketrace.tracing.vocabulary import PARTS, Vocabulary
 
 
 def label_parts(found: Slice, vocabulary: Vocabulary, cells: int) -> Batch:
-    """`editors` and `redraws` have a value for each part, and a last for all outside them."""
+    """`editors` and `redraws` have a value for each part, and a last for all outside them.
+
+    An unknown tool comes after all the editors' classes.
+    """
 
     def shares(mask: Pixels) -> Floats:
         return (
@@ -21,13 +24,13 @@ def label_parts(found: Slice, vocabulary: Vocabulary, cells: int) -> Batch:
     regions = np.zeros((len(PARTS), cells, cells), np.float32)
     redraws = [step.redraws for step in found.steps]
     editors, since = np.zeros(len(PARTS) + 1, int), np.full(len(PARTS) + 1, sum(redraws))
-    stages = {}
+    classes, stages = {editor: n for n, editor in enumerate(vocabulary.editors, 1)}, {}
     for index, (step, mask) in enumerate(zip(found.steps, found.masks, strict=False)):
         part, stages[step.part] = PARTS.index(step.part), index
         covered = shares(mask)
         regions *= 1 - covered
         regions[part] = covered
-        editors[part] = 1 + vocabulary.editors.index(step.editor)
+        editors[part] = classes.get(step.editor, EDITOR_CLASSES)
         since[part] = sum(redraws[index:])
     overlaps = np.zeros((len(NEIGHBOURS), cells, cells), np.float32)
     second_is_later = np.zeros(len(NEIGHBOURS), bool)

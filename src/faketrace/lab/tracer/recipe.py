@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from faketrace.defaults import OWN_EDITORS
 from faketrace.lab.datasets.tables import Table
 from faketrace.lab.engine.recipe import BackboneRecipe, Share
 from faketrace.lab.imaging.other_tools import OtherTool
@@ -48,11 +49,17 @@ class TracerRecipe(BackboneRecipe):
     """Those of the chains are added."""
     redrawing: tuple[str, ...] = ()
     """The editors that redraw the whole picture. Likewise."""
+    unnamed: tuple[str, ...] = ()
+    """Editors that are not added: their chains are examples of unknown tools."""
     max_steps: PositiveInt = 4
     """Raised to the longest chain's."""
     names_parts: bool = False
     reference_share: Share
     """Of the examples, those that come with the earlier picture."""
+    outside_share: Share = 0.0
+    """Of the chains drawn, at least these have an editor that is not faketrace's own."""
+    outside_reference_share: Share = 0.0
+    """Raises `reference_share` for such chains. At 1, their editors need a reference."""
     slice_share: Share
     """Of the chains drawn, those that are sliced."""
     unedited_share: Share = 0.0
@@ -66,9 +73,11 @@ class TracerRecipe(BackboneRecipe):
     """Mirror half of the examples."""
 
     def vocabulary(self) -> Vocabulary:
+        outside = tuple(editor for editor in self.editors if editor not in OWN_EDITORS)
         return Vocabulary(
             editors=self.editors,
             redrawing=self.redrawing,
+            needing_reference=outside if self.outside_reference_share == 1 else (),
             parts=PARTS if self.names_parts else ("face",),
             max_steps=self.max_steps,
         )

@@ -8,8 +8,10 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from faketrace.bundle import Bundle, open_bundles
+from faketrace.bundle import Bundle
+from faketrace.defaults import OWN_EDITORS
 from faketrace.errors import DataError
+from faketrace.lab.engine import runs
 from faketrace.lab.engine.export import Trained, blank_pictures, to_onnx, write_bundle
 from faketrace.lab.engine.objective import Objective, as_tensors
 from faketrace.lab.engine.spec import Spec, Validation
@@ -17,7 +19,7 @@ from faketrace.lab.tracer.batches import TracerBatches
 from faketrace.lab.tracer.chain_store import ChainStore
 from faketrace.lab.tracer.objective import TracerObjective
 from faketrace.lab.tracer.recipe import TracerRecipe
-from faketrace.tracing.vocabulary import MAX_EDITORS, MAX_STEPS, Vocabulary
+from faketrace.tracing.vocabulary import MAX_EDITORS, MAX_STEPS
 
 MIN_VAL_CHAINS = 30
 _VAL_BATCHES, _VAL_BATCH_SIZE = 8, 32
@@ -33,10 +35,15 @@ class TracerSpec(Spec[TracerRecipe]):
 
     def start(self, weights: Path | None) -> Objective:
         objective = super().start(weights)
-        if self.recipe.from_shipped and (reader := objective.network.part_reader):
-            shipped = Vocabulary.of(open_bundles(roles=["tracer"])["tracer"])
-            reader.level_new_editors(len(shipped.editors), len(self.recipe.editors))
+        if weights and (reader := objective.network.part_reader):
+            reader.level_new_editors(len(self._editors_of(weights)), len(self.recipe.editors))
         return objective
+
+    def _editors_of(self, weights: Path) -> Sequence[str]:
+        """A file of weights does not list them."""
+        if weights.is_dir():
+            return TracerRecipe.model_validate(runs.read_record(weights).recipe).editors
+        return OWN_EDITORS if weights == self.shipped_weights() else self.recipe.editors
 
     def open_store(self, folders: Sequence[Path]) -> ChainStore:
         return ChainStore(folders)
@@ -44,6 +51,7 @@ class TracerSpec(Spec[TracerRecipe]):
     def fitted(self, store: ChainStore, sources: Sequence[str]) -> TracerRecipe:
         recipe = self.recipe
         steps = [step for _, chain in store.chains for step in chain.steps]
+        steps = [step for step in steps if step.editor not in recipe.unnamed]
         used = Counter(step.editor for step in steps)
         redrew = Counter(step.editor for step in steps if step.redraws)
         redrawing = [editor for editor in used if redrew[editor] > used[editor] / 2]
