@@ -110,3 +110,13 @@ def test_a_disputed_order_is_not_claimed():
 def test_no_chain_is_given_below_the_threshold(kinds, changed, verdict, outcome):
     found = find({(NOSE,): 1}, kinds, changed, verdict)
     assert (found.outcome, found.steps, found.alternatives) == (outcome, (), ())
+
+
+def test_a_tool_that_needs_a_reference_is_neither_named_nor_ruled_out_without_one():
+    vocabulary = VOCABULARY.model_copy(update={"needing_reference": ("diffusion",)})
+    tokens = vocabulary.encode([NOSE, EYES])
+    assert vocabulary.decode(tokens, paired=True) == (NOSE, EYES)
+    assert vocabulary.decode(tokens, paired=False) == (NOSE,)
+    reading = TraceReading(None, 1, np.log([0.01, 0.01, 0.98]), {}, None, False, 150)
+    scan = SimpleNamespace(verdict="manipulated", manipulation="swap")
+    assert decide(reading, GATE, vocabulary, lambda: scan).reason.endswith("this picture alone")
