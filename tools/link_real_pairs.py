@@ -1,12 +1,14 @@
 """Lay out real tools' public results beside their originals, as `data import pairs` reads them.
 
 OUT/new gets one in three of the scenes that several tools changed, and the tools that are left out.
-OUT/taught gets the rest.
+OUT/taught gets the rest. Frames of the unedited clips are paired with those that follow them, in
+OUT/new and OUT/moments.
 """
 
 import argparse
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +16,14 @@ import numpy as np
 from faketrace.base.arrays import Floats
 from faketrace.faces.crops import resize
 from faketrace.lab.datasets.manifest import Entry, read_manifest
-from faketrace.media import read_pixels
+from faketrace.lab.imaging.png import save_png
+from faketrace.media import open_media, read_pixels
 
 _CLIPS = ("ffpp-c23", "ffpp-c40", "lipforcing", "uadfv")
 _LEFT_OUT = ("latentsync", "musetalk", "neuraltextures", "uadfv")
 _NAMES = {"deepfakes": "ffpp-deepfakes", "faceswap": "ffpp-faceswap"}  # other tools share these
 _OF_SHARED_SCENES = ("faceswap", "latentsync", "inswapper")
+_MOMENTS, _MOMENT_FRAMES = 8, 12
 
 type Pair = tuple[str, Path, Entry]
 """A scene, its original, and a tool's result."""
@@ -52,6 +56,18 @@ def _of_photos(entries: Sequence[Entry]) -> Iterator[Pair]:
             yield path.stem, path, entry
 
 
+def _save_moments(clip: Path, out: Path, name: Path) -> None:
+    """As the work of two tools: one that goes on by a frame, and one by two."""
+    with open_media(clip) as media:
+        frames = list(islice(media.frames(every_frame=True), _MOMENTS * _MOMENT_FRAMES))
+        for moment, first in enumerate(range(0, len(frames) - 2, _MOMENT_FRAMES)):
+            gap = 1 + moment % 2
+            for stage, at in (("before", first), ("after", first + gap)):
+                path = out / f"frame-{gap}" / stage / f"{name}-{moment}.png"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                save_png(path, frames[at].pixels)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path, help="from `faketrace data sources`")
@@ -71,6 +87,9 @@ def main() -> None:
         for stage, path in (("before", original), ("after", result.path)):
             (tool / stage / scene).mkdir(parents=True, exist_ok=True)
             (tool / stage / scene / f"{number}{path.suffix}").symlink_to(path.resolve())
+        if result.method in ("deepfakes", "wav2lip"):
+            out = args.out / ("moments" if is_taught else "new")
+            _save_moments(original, out, Path(scene, str(number)))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ def describe(result: TraceResult) -> str:
         lines += [f"  {line}" for line in _findings(result)] + provenance_lines(result.provenance)
         lines += [f"  Next: {step}" for step in trace_words.next_steps(result)]
         caveat = trace_words.LIMITS[result.outcome]
-        lines += ["", *textwrap.wrap(f"{trace_words.trace_limits(result)} {caveat}", 88)]
+        limits = f"{trace_words.trace_limits(result)} {caveat}"
+        lines += ["", *textwrap.wrap(limits, 88, break_on_hyphens=False)]
     return "\n".join(map(printable, lines))
 
 

@@ -53,7 +53,8 @@ def decide(
     if reading.changed_parts:
         if reading.unedited_probability > _LOOKS_UNEDITED and found.verdict != "manipulated":
             return Finding(
-                "inconclusive", "parts differ from the earlier copy, but re-saving may do that"
+                "inconclusive",
+                "parts differ from the earlier copy, but re-saving or a slight move may do that",
             )
         return _untraced("was changed", found.manipulation, tool)
     if found.verdict == "not_assessed":

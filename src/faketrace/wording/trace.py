@@ -49,7 +49,9 @@ def next_steps(result: TraceResult) -> list[str]:
 def trace_limits(result: TraceResult) -> str:
     text = f"faketrace can name only these editing tools: {', '.join(result.known_editors)}."
     if own := [editor for editor in result.known_editors if editor in OWN_EDITORS]:
-        which = "They are" if len(own) == len(result.known_editors) else f"{joined(own)} are"
+        which = (
+            "They are" if len(own) == len(result.known_editors) else f"Of these, {joined(own)} are"
+        )
         text += f" {which} its own test tools, not apps that people use."
     if result.needing_reference and not result.reference_sha256:
         text += f" It names {joined(result.needing_reference)} only against an earlier copy."

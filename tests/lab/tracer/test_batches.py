@@ -11,7 +11,7 @@ from faketrace.lab.tracer.network.part_reader import EDITOR_CLASSES
 from faketrace.lab.tracer.objective import _as_shares
 from faketrace.lab.tracer.picking import ChainPicker
 from faketrace.lab.training import adapt
-from faketrace.tracing.vocabulary import EOS, OTHER
+from faketrace.tracing.vocabulary import EOS, OTHER, UNEDITED
 
 
 def by(editor, stored):
@@ -44,6 +44,15 @@ def test_an_unnamed_tool_is_an_example_of_unknown_ones(store):
     batch = batches.draw(np.random.default_rng(0), 12)
     assert (batch["kind"] == OTHER).all() and (batch["tokens"] <= EOS).all()
     assert set(batch["editors"][batch["has_masks"]].flat) == {0, EDITOR_CLASSES}
+
+
+def test_the_next_frame_is_an_example_of_no_edit(store):
+    moved = store.with_chains([by("frame-1", store.chains[0])])
+    recipe = adapt(read_recipe("tracer-real"), moved).changed(other_share=0, unedited_share=0)
+    batch = TracerBatches(recipe, moved).draw(np.random.default_rng(0), 4)
+    assert "frame-1" not in recipe.editors
+    assert (batch["kind"] == UNEDITED).all() and not batch["editors"].any()
+    assert (batch["pixels"] != batch["reference"]).any()
 
 
 def test_an_unknown_tool_is_every_editor_alike():

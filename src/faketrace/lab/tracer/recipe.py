@@ -51,6 +51,8 @@ class TracerRecipe(BackboneRecipe):
     """The editors that redraw the whole picture. Likewise."""
     unnamed: tuple[str, ...] = ()
     """Editors that are not added: their chains are examples of unknown tools."""
+    harmless: tuple[str, ...] = ()
+    """Likewise, but theirs are examples of no edit."""
     max_steps: PositiveInt = 4
     """Raised to the longest chain's."""
     names_parts: bool = False

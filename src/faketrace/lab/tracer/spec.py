@@ -51,7 +51,7 @@ class TracerSpec(Spec[TracerRecipe]):
     def fitted(self, store: ChainStore, sources: Sequence[str]) -> TracerRecipe:
         recipe = self.recipe
         steps = [step for _, chain in store.chains for step in chain.steps]
-        steps = [step for step in steps if step.editor not in recipe.unnamed]
+        steps = [step for step in steps if step.editor not in recipe.unnamed + recipe.harmless]
         used = Counter(step.editor for step in steps)
         redrew = Counter(step.editor for step in steps if step.redraws)
         redrawing = [editor for editor in used if redrew[editor] > used[editor] / 2]
