@@ -22,3 +22,15 @@ def test_one_editors_mistakes_do_not_silence_another():
     gate = _fit(found, VOCABULARY)
     assert gate.confidence("mesh", 0.99, 4) < LEAST_CONFIDENCE
     assert gate.confidence("app", 0.99, 4) >= gate.least_confidence(150)
+
+
+def test_one_look_alike_does_not_silence_a_tool_of_few_pairs():
+    def other(name, known_logit):
+        return SimpleNamespace(steps=None, sets=(name,)), seen([], (APP,), known_logit)[1]
+
+    found = [seen([], (), -5)] * 30 + [seen([MESH], (MESH,), 6)] * 40
+    found += [seen([APP], (APP,), 4)] * 5 + [other("retouch", -5)] * 200
+    found += [other("self-blend", -3)] * 62 + [other("self-blend", 1)] * 6
+    gate = _fit(found, VOCABULARY)
+    assert 1 <= gate.threshold < 4
+    assert gate.confidence("app", 0.99, 4) >= gate.least_confidence(150)

@@ -27,7 +27,7 @@ MIN_CASES = 30
 """Of each of the two kinds. Fewer could not rule out a false chain for one face in ten."""
 _ALLOWED = {UNEDITED: 0.01, OTHER: 0.04}
 """The share of each kind of face that may come back with a chain, in all and in each large set."""
-_LARGE_SET = 100
+_LARGE_SET = 50
 _SPARED = 0.03
 """The share of known chains that a large set gives up in any case: tools that were never seen
 score between them and the tools that were."""
