@@ -28,7 +28,7 @@ class ChainPicker:
         recipe, pool = self._recipe, self._chains
         if self._outside and rng.random() < recipe.outside_share:
             pool = self._outside[rng.integers(len(self._outside))]
-        folder, chain = pool[rng.integers(len(pool))]
+        folder, chain = pool[int(rng.integers(len(pool)))]
         least = recipe.outside_reference_share if outside_editors(chain) else 0
         return folder, chain, rng.random() < max(recipe.reference_share, least)
 
