@@ -188,12 +188,13 @@ class Tracer:
         """faketrace's own editors leave all around the parts alike. Other tools may not."""
         with suppress(MediaError):
             return self._reader.read(picture, laid, number)
-        with suppress(MediaError):
-            reading, gate = self._reader.read(picture, laid, number, True), self._calibration.paired
-            editors = {edit.editor for edit in next(iter(reading.chains))}
-            is_known = gate and reading.known_logit > gate.threshold
-            if is_known and editors and editors.isdisjoint(OWN_EDITORS):
-                return reading
+        taught = set(self._reader.vocabulary.editors).difference(OWN_EDITORS)
+        if taught and (gate := self._calibration.paired):
+            with suppress(MediaError):
+                reading = self._reader.read(picture, laid, number, loosely=True)
+                editors = {edit.editor for edit in next(iter(reading.chains))}
+                if reading.known_logit > gate.threshold and editors and editors <= taught:
+                    return reading
         return self._reader.read(picture, None, number)
 
     @cached_property
