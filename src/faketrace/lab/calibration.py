@@ -136,8 +136,9 @@ def _fit_tracer(
     data: Sequence[Path], selection: Selection, bundles: Mapping[Role, Bundle], progress: Meter
 ) -> _Fit:
     tracer = bundles["tracer"]
-    tools = TracerRecipe.model_validate(tracer.card.recipe).other_tools
-    cases = held_out(list_cases(data, selection, tools), tracer.groups(), selection.skip_trained)
+    recipe = TracerRecipe.model_validate(tracer.card.recipe)
+    listed = list_cases(data, selection, recipe.other_tools, recipe.harmless)
+    cases = held_out(listed, tracer.groups(), selection.skip_trained)
     calibration, failures = calibrate_tracer(cases, bundles, progress)
     summary = [
         f"traced {mode}: " + ", ".join(f"{name} {r.count}/{r.of}" for name, r in gate.error_rates)

@@ -56,10 +56,11 @@ def evaluate(
 
     figures: Evaluation | TraceEvaluation
     if role == "tracer":
-        cases = list_cases(folders, selection, get_args(OtherTool) if robustness else ())
-        trained = open_bundles(models, TRACE_ROLES)["tracer"].groups()
+        tracer = open_bundles(models, TRACE_ROLES)["tracer"]
+        tools = get_args(OtherTool) if robustness else ()
+        cases = list_cases(folders, selection, tools, tracer.card.recipe.get("harmless", ()))
         figures = evaluate_tracer(
-            progress(held_out(cases, trained, skip_trained), "pictures"), models
+            progress(held_out(cases, tracer.groups(), skip_trained), "pictures"), models
         )
     elif predictions:
         figures = evaluate_predictions(folders[0], selection, Path(predictions), out)

@@ -1,6 +1,9 @@
 from types import SimpleNamespace
 
+from faketrace.lab.datasets.selection import Selection
 from faketrace.lab.tracer.calibrate import _fit
+from faketrace.lab.tracer.evaluation.cases import list_cases
+from faketrace.lab.tracer.evaluation.figures import Trace, summarise
 from faketrace.tracing.calibration import LEAST_CONFIDENCE
 from faketrace.tracing.vocabulary import PARTS, Edit, Vocabulary
 
@@ -14,6 +17,13 @@ def seen(truth, answer, known_logit):
         chains={answer: 0.99}, known_logit=known_logit, unedited_probability=0, detail_px=150
     )
     return SimpleNamespace(steps=steps, sets=("chains",)), reading
+
+
+def test_a_harmless_editors_chains_count_as_unedited(chains):
+    every = Selection(["train", "val", "test"])
+    cases = list_cases([chains], every, harmless=("mesh", "stylemap", "diffusion"))
+    (row,) = summarise((case, True, Trace("no_edit_found")) for case in cases if case.labels)
+    assert (row.count, row.chains.all_right.value, row.chains.missed) == (38, 1, None)
 
 
 def test_one_editors_mistakes_do_not_silence_another():

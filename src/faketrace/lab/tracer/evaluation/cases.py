@@ -42,16 +42,22 @@ class Case:
 
 
 def list_cases(
-    folders: Sequence[Path], selection: Selection, tools: Sequence[OtherTool] = ()
+    folders: Sequence[Path],
+    selection: Selection,
+    tools: Sequence[OtherTool] = (),
+    harmless: Collection[str] = (),
 ) -> list[Case]:
-    """Each folder holds chains or labelled files. `tools` also change some of the chains' faces."""
+    """Each folder holds chains or labelled files. `tools` also change some of the chains' faces.
+
+    The steps of `harmless` editors are no edits.
+    """
     cases: list[Case] = []
     faces_left = _FACES_A_TOOL
     for folder in folders:
         if not holds_chains(folder):
             cases += _of_files(selection.read(folder)[0])
             continue
-        everything = read_chains(folder)
+        everything = [_without(chain, harmless) for chain in read_chains(folder)]
         splits = selection.splits_among({chain.split for chain in everything})
         if not (chains := [c for c in everything if c.split in splits][: selection.limit]):
             raise DataError(f"{folder} has no {' or '.join(splits)} chains")
@@ -61,6 +67,11 @@ def list_cases(
         faces_left -= sum(case.steps == () for case in of_originals)
         cases += of_originals
     return cases
+
+
+def _without(chain: Chain, editors: Collection[str]) -> Chain:
+    steps = tuple(step for step in chain.steps if step.editor not in editors)
+    return chain.model_copy(update={"steps": steps})
 
 
 def _of_chain(folder: Path, chain: Chain, labels: Collection[Order]) -> Case:
