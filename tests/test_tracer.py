@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,6 +23,8 @@ from faketrace.lab.imaging.other_tools import manipulate
 from faketrace.lab.tracer.evaluate import evaluate_tracer
 from faketrace.lab.tracer.evaluation.cases import list_cases
 from faketrace.media import read_pixels
+from faketrace.tracing.reading import Reader
+from faketrace.tracing.vocabulary import KNOWN, Edit
 from faketrace.wording.trace import trace_limits
 
 CHAIN, ORIGINAL = EXAMPLES / "astronaut_chain.png", EXAMPLES / "astronaut.png"
@@ -57,6 +60,7 @@ def test_alone_the_example_gets_no_false_step(tracer):
     result = tracer.trace(CHAIN)
     assert steps_of(result) < STEPS and not result.record.with_reference
     assert "without an earlier copy" in trace_limits(result)
+    assert "inswapper and wav2lip only against an earlier copy" in trace_limits(result)
 
 
 def test_a_tracer_calibrated_by_0_3_0_still_traces(tmp_path):
@@ -137,6 +141,26 @@ def test_a_doubtful_reference_serves_only_a_face_with_known_traces(astronaut, mo
     assert steps_of(redrawn) == STEPS and redrawn.record.with_reference
     assert "too poor" in tracer.trace(degrade.blur(astronaut, 1), astronaut).error
     assert "too poor" in tracer.trace(CHAIN, EXAMPLES / "grace_hopper.jpg").error
+
+
+@pytest.mark.parametrize(("editor", "counts"), [("inswapper", True), ("mesh", False)])
+def test_a_pair_that_differs_around_the_face_counts_only_for_a_real_tool(
+    astronaut, edited, monkeypatch, editor, counts
+):
+    read = Reader.read
+
+    def read_by_editor(reader, picture, reference, number=1, loosely=False):
+        if reference is None:
+            return read(reader, picture, None, number)
+        if not loosely:
+            raise MediaError("it does not line up")
+        kinds, chains = 20.0 * (np.arange(3) == KNOWN) - 20, {(Edit(editor, "face"),): 0.999}
+        return replace(read(reader, picture, reference, number, True), kinds=kinds, chains=chains)
+
+    monkeypatch.setattr(Reader, "read", read_by_editor)
+    result = faketrace.trace(edited, reference=astronaut, timeout=None)
+    assert result.record.with_reference == counts
+    assert steps_of(result) == ({(editor, "face")} if counts else set())
 
 
 def test_no_chain_is_invented(tracer, finder, astronaut, hopper, edited):

@@ -29,7 +29,7 @@ def store(chains):
 
 def test_rare_tools_get_their_share_and_their_reference(store):
     recipe, rng = read_recipe("tracer-real"), np.random.default_rng(0)
-    picker = ChainPicker(recipe.changed(outside_share=0.4), store.chains)
+    picker = ChainPicker(recipe.changed(outside_share=0.4, reference_share=0.4), store.chains)
     picked = (picker.pick(rng) for _ in range(2000))
     counts = Counter((chain.steps[0].editor, paired) for _, chain, paired in picked)
     for tool in ("inswapper", "xdub"):

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import runpy
 import shutil
@@ -156,7 +157,7 @@ def test_the_papers_model_learns_and_exports(chains, tmp_path):
 def test_the_shipped_tracer_matches_its_torch_weights(chains, paired):
     bundle = open_bundles(roles=["tracer"])["tracer"]
     network = build_objective(parse_recipe(bundle.card.recipe), pretrained=False).network.eval()
-    assert load_weights(LAB_WEIGHTS / "tracer.safetensors", network) == bundle.groups()
+    assert load_weights(ROOT / "weights/tracer-real.safetensors", network) == bundle.groups()
     images = next(chain.images for chain in read_chains(chains) if chain.steps)
     last, first = (read_pixels(chains / images[at]).copy() for at in (-1, 0 if paired else -1))
     inputs = {"pixels": last, "reference": first, "has_reference": np.array(paired)}
@@ -166,6 +167,12 @@ def test_the_shipped_tracer_matches_its_torch_weights(chains, paired):
     np.testing.assert_allclose(kinds, expected["kinds"][0], atol=0.05)
     np.testing.assert_allclose(scores, expected["log_probabilities"][0], atol=0.05)
     assert tokens[0].tolist() == expected["chains"][0, 0].tolist()
+
+
+def test_the_shipped_tracer_descends_from_the_base_that_users_tune():
+    first = open_bundles(roles=["tracer"])["tracer"].card.earlier_stages[0]
+    base = (LAB_WEIGHTS / "tracer.safetensors").read_bytes()
+    assert first["parent_sha256"] == hashlib.sha256(base).hexdigest()
 
 
 def test_validation_is_on_val_chains_and_repeats(chains, monkeypatch):
