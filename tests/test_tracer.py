@@ -24,7 +24,7 @@ from faketrace.lab.tracer.evaluate import evaluate_tracer
 from faketrace.lab.tracer.evaluation.cases import list_cases
 from faketrace.media import read_pixels
 from faketrace.tracing.reading import Reader
-from faketrace.tracing.vocabulary import KNOWN, Edit
+from faketrace.tracing.vocabulary import KNOWN, UNEDITED, Edit
 from faketrace.wording.trace import trace_limits
 
 CHAIN, ORIGINAL = EXAMPLES / "astronaut_chain.png", EXAMPLES / "astronaut.png"
@@ -143,24 +143,40 @@ def test_a_doubtful_reference_serves_only_a_face_with_known_traces(astronaut, mo
     assert "too poor" in tracer.trace(CHAIN, EXAMPLES / "grace_hopper.jpg").error
 
 
-@pytest.mark.parametrize(("editor", "counts"), [("inswapper", True), ("mesh", False)])
-def test_a_pair_that_differs_around_the_face_counts_only_for_a_real_tool(
-    astronaut, edited, monkeypatch, editor, counts
-):
+def read_loosely_as(monkeypatch, kind, chain):
+    """No pair lines up around the face, and each is read as given."""
     read = Reader.read
 
-    def read_by_editor(reader, picture, reference, number=1, loosely=False):
+    def reading(reader, picture, reference, number=1, loosely=False):
         if reference is None:
             return read(reader, picture, None, number)
         if not loosely:
             raise MediaError("it does not line up")
-        kinds, chains = 20.0 * (np.arange(3) == KNOWN) - 20, {(Edit(editor, "face"),): 0.999}
-        return replace(read(reader, picture, reference, number, True), kinds=kinds, chains=chains)
+        found = read(reader, picture, reference, number, True)
+        return replace(found, kinds=-20.0 * (np.arange(3) != kind), chains={chain: 0.999})
 
-    monkeypatch.setattr(Reader, "read", read_by_editor)
+    monkeypatch.setattr(Reader, "read", reading)
+
+
+@pytest.mark.parametrize(("editor", "counts"), [("inswapper", True), ("mesh", False)])
+def test_a_pair_that_differs_around_the_face_counts_only_for_a_real_tool(
+    astronaut, edited, monkeypatch, editor, counts
+):
+    read_loosely_as(monkeypatch, KNOWN, (Edit(editor, "face"),))
     result = faketrace.trace(edited, reference=astronaut, timeout=None)
     assert result.record.with_reference == counts
     assert steps_of(result) == ({(editor, "face")} if counts else set())
+
+
+def test_a_face_that_only_moved_is_not_accused_unless_the_detector_does(
+    astronaut, edited, monkeypatch
+):
+    read_loosely_as(monkeypatch, UNEDITED, ())
+    moved = astronaut.copy()
+    moved[132:160, 200:250] = astronaut[129:157, 200:250]
+    found = [faketrace.trace(p, reference=astronaut, timeout=None) for p in (moved, edited)]
+    assert [result.outcome for result in found] == ["inconclusive", "unknown_editor"]
+    assert all(result.changed_parts and result.record.with_reference for result in found)
 
 
 def test_no_chain_is_invented(tracer, finder, astronaut, hopper, edited):

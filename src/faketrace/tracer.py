@@ -185,7 +185,8 @@ class Tracer:
         return reading
 
     def _read_paired(self, picture: Picture, laid: Picture, number: int) -> TraceReading:
-        """faketrace's own editors leave all around the parts alike. Other tools may not."""
+        """faketrace's own editors leave all around the parts alike. Other tools may not, nor does
+        a face that has only moved."""
         with suppress(MediaError):
             return self._reader.read(picture, laid, number)
         taught = set(self._reader.vocabulary.editors).difference(OWN_EDITORS)
@@ -193,7 +194,8 @@ class Tracer:
             with suppress(MediaError):
                 reading = self._reader.read(picture, laid, number, loosely=True)
                 editors = {edit.editor for edit in next(iter(reading.chains))}
-                if reading.known_logit > gate.threshold and editors and editors <= taught:
+                is_named = reading.known_logit > gate.threshold and editors and editors <= taught
+                if is_named or reading.looks_unedited:
                     return reading
         return self._reader.read(picture, None, number)
 

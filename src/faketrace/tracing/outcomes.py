@@ -15,7 +15,6 @@ from faketrace.wording.text import counted
 
 _MAX_ALTERNATIVES = 3
 _MIN_ALTERNATIVE = 0.01
-_LOOKS_UNEDITED = 0.9
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def decide(
         return Finding("no_edit_found", "no part of the face differs from the earlier copy")
     found, tool = scan(), _of_the_tool(reading, gate, vocabulary)
     if reading.changed_parts:
-        if reading.unedited_probability > _LOOKS_UNEDITED and found.verdict != "manipulated":
+        if reading.looks_unedited and found.verdict != "manipulated":
             return Finding(
                 "inconclusive",
                 "parts differ from the earlier copy, but re-saving or a slight move may do that",

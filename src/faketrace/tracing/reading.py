@@ -22,6 +22,7 @@ from faketrace.tracing.framing import frame
 from faketrace.tracing.vocabulary import KNOWN, UNEDITED, Edit, Vocabulary
 
 _MAX_REFERENCE_FACES = 30
+_LOOKS_UNEDITED = 0.9
 
 
 class NotAssessed(Exception):
@@ -48,6 +49,10 @@ class TraceReading:
     @property
     def unedited_probability(self) -> float:
         return float(np.exp(self.kinds[UNEDITED]))
+
+    @property
+    def looks_unedited(self) -> bool:
+        return self.unedited_probability > _LOOKS_UNEDITED
 
 
 class Reader:
