@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from faketrace.base.inputs import AnyPath
 from faketrace.bundle import TRACE_ROLES, Bundle, Role, open_bundles
@@ -58,7 +58,8 @@ def evaluate(
     if role == "tracer":
         tracer = open_bundles(models, TRACE_ROLES)["tracer"]
         tools = get_args(OtherTool) if robustness else ()
-        cases = list_cases(folders, selection, tools, tracer.card.recipe.get("harmless", ()))
+        harmless = cast(list[str], tracer.card.recipe.get("harmless", []))
+        cases = list_cases(folders, selection, tools, harmless)
         figures = evaluate_tracer(
             progress(held_out(cases, tracer.groups(), skip_trained), "pictures"), models
         )
