@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from faketrace.faces import mesh
@@ -8,6 +9,12 @@ from faketrace.lab.datasets.face_store import build_face_store
 from faketrace.lab.datasets.manifest import read_manifest
 from faketrace.lab.datasets.store import Store, StoredPicture, face_rows, write_store
 from faketrace.lab.imaging.degrade import blur
+
+
+@pytest.fixture(autouse=True)
+def seeded_weights():
+    """An untrained network is the same whichever tests ran before."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")

@@ -22,11 +22,6 @@ from faketrace.lab.nn.layers import Backbone
 close = torch.testing.assert_close
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
 def test_detection_loss_by_hand():
     anchors = ssd.anchor_grid(1, 4, 1, torch.tensor([[1.0, 1]]))
     logits = torch.tensor([[[0, 0], [0, math.log(3)], [0, 0], [0, -9]]])

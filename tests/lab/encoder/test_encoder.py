@@ -31,7 +31,6 @@ def recipe_with(**draw):
 
 
 def test_untrained_adapters_leave_the_transformer_as_timm_has_it():
-    torch.manual_seed(0)
     sizes = {"img_size": 32, "embed_dim": 128, "depth": 3, "num_heads": 2}
     model = VisionTransformer(**sizes, pre_norm=True, act_layer="quick_gelu").eval()
     recipe = recipe_with(head="swap").changed(blocks=3, frozen_blocks=1)
@@ -75,7 +74,6 @@ def test_a_recipe_that_cannot_work_is_refused():
 
 @pytest.mark.skipif(not has_integer_kernels(torch.zeros(1)), reason="needs an x86 CPU")
 def test_integer_products_and_their_gradients_follow_floats_in_tokens_of_any_size():
-    torch.manual_seed(0)
     levels, scale = torch.randint(-40, 41, (96, 64), dtype=torch.int8), torch.rand(64)
     sizes = torch.tensor([1e-9, 1, 1e4])[:, None]
     x, grad = (sizes * torch.randn(2, 3, 96)).requires_grad_(), sizes * torch.randn(2, 3, 64)

@@ -1,15 +1,9 @@
 import copy
 
-import pytest
 import timm
 import torch
 
 from faketrace.lab.engine.cpu_kernels import speed_up
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
 
 
 def test_the_cpu_detours_leave_gradients_unchanged():

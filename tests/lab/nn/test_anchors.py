@@ -1,16 +1,10 @@
 import math
 
-import pytest
 import torch
 from torch.testing import assert_close as close
 
 from faketrace.lab.detector.network.artifact_perception import artifact_anchors
 from faketrace.lab.nn import anchors as ssd
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
 
 
 def test_box_encoding_by_hand():

@@ -32,7 +32,7 @@ from faketrace.lab.tracer.spec import TracerSpec
 from faketrace.lab.training import adapt, export, train
 from faketrace.media import read_pixels
 from faketrace.runtime import Hardware, Network
-from faketrace.tracing.vocabulary import SOS, Vocabulary
+from faketrace.tracing.vocabulary import EOS, NM, SOS, Vocabulary
 
 COMPARISON = runpy.run_path(ROOT / "tools" / "compare_tracers.py")
 
@@ -107,14 +107,15 @@ def test_beam_scores_are_those_of_teacher_forcing(chains):
     network, inputs = objective.network.eval(), [batch[k] for k in list(batch)[:3]]
     found = network.predict(*inputs)
     tokens = found["chains"]
-    logits = network.next_tokens(
-        torch.nn.functional.pad(tokens[..., :-1], [1, 0], value=SOS), network.read(*inputs)
-    )
-    logits[..., 2] = -1e4  # no end before the last place
-    scores = logits.log_softmax(dim=3).gather(3, tokens[..., None])[..., 0].sum(dim=2)
-    full = (tokens > 2).all(dim=2)
-    assert full.any()
-    torch.testing.assert_close(scores[full], found["log_probabilities"][full], atol=1e-4, rtol=0)
+    before = torch.nn.functional.pad(tokens[..., :-1], [1, 0], value=SOS)
+    logits = network.next_tokens(before, network.read(*inputs))
+    logits[..., EOS] = -1e4  # no end before the last place
+    steps = logits.log_softmax(dim=3).gather(3, tokens[..., None])[..., 0]
+    padding = before == NM
+    assert (tokens[padding] == NM).all()
+    assert (tokens != NM).all(dim=2).any() and padding.any()
+    scores = steps.masked_fill(padding, 0).sum(dim=2)
+    torch.testing.assert_close(scores, found["log_probabilities"], atol=1e-4, rtol=0)
 
 
 def painted(chains, out):
