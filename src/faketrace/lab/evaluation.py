@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import cast, get_args
+from typing import get_args
 
 from faketrace.base.inputs import AnyPath
 from faketrace.bundle import TRACE_ROLES, Bundle, Role, open_bundles
@@ -20,6 +20,7 @@ from faketrace.lab.tracer.chain_store import is_for_tracer
 from faketrace.lab.tracer.evaluate import evaluate_tracer
 from faketrace.lab.tracer.evaluation.cases import list_cases
 from faketrace.lab.tracer.evaluation.figures import TraceEvaluation
+from faketrace.lab.tracer.recipe import TracerRecipe
 
 
 def evaluate(
@@ -58,7 +59,7 @@ def evaluate(
     if role == "tracer":
         tracer = open_bundles(models, TRACE_ROLES)["tracer"]
         tools = get_args(OtherTool) if robustness else ()
-        harmless = cast(list[str], tracer.card.recipe.get("harmless", []))
+        harmless = TracerRecipe.model_validate(tracer.card.recipe).harmless
         cases = list_cases(folders, selection, tools, harmless)
         figures = evaluate_tracer(
             progress(held_out(cases, tracer.groups(), skip_trained), "pictures"), models

@@ -11,7 +11,7 @@ from faketrace.lab.tracer.network.part_reader import EDITOR_CLASSES
 from faketrace.lab.tracer.objective import _as_shares
 from faketrace.lab.tracer.picking import ChainPicker
 from faketrace.lab.training import adapt
-from faketrace.tracing.vocabulary import EOS, OTHER, UNEDITED
+from faketrace.tracing.vocabulary import EOS, KNOWN, OTHER, UNEDITED
 
 
 def by(editor, stored):
@@ -53,6 +53,17 @@ def test_the_next_frame_is_an_example_of_no_edit(store):
     assert "frame-1" not in recipe.editors
     assert (batch["kind"] == UNEDITED).all() and not batch["editors"].any()
     assert (batch["pixels"] != batch["reference"]).any()
+
+
+def test_an_edit_of_the_next_frame_is_still_an_edit(store):
+    folder, chain = store.chains[0]
+    steps = (chain.steps[0].model_copy(update={"editor": "frame-1"}), *chain.steps[1:])
+    mixed = store.with_chains([(folder, chain.model_copy(update={"steps": steps}))])
+    recipe = adapt(read_recipe("tracer-real"), mixed)
+    recipe = recipe.changed(other_share=0, unedited_share=0, slice_share=0)
+    batch = TracerBatches(recipe, mixed).draw(np.random.default_rng(0), 4)
+    assert (batch["kind"] == KNOWN).all() and batch["has_masks"].all()
+    assert (batch["tokens"] == recipe.vocabulary().encode([step.edit for step in steps[1:]])).all()
 
 
 def test_an_unknown_tool_is_every_editor_alike():

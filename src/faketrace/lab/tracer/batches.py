@@ -69,8 +69,7 @@ class TracerBatches(Batches):
             stages = draw_stages(chain, rng, paired, 1 - recipe.slice_share)
             masks = recipe.architecture.part_tokens
             found = read_slice(folder, chain, *stages, recipe.side_px, paired, masks)
-            if any(step.editor in recipe.harmless for step in found.steps):
-                found = Slice(found.pixels, found.reference)
+            found = found.without(recipe.harmless)
             is_unknown = any(step.editor in recipe.unnamed for step in found.steps)
             kind = OTHER if is_unknown else KNOWN if found.steps else UNEDITED
             if chain.views and not all(view == View() for view in chain.views):

@@ -1,7 +1,8 @@
 """Sequence Slice: the stages between any two images of a chain make an example of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -24,6 +25,11 @@ class Slice:
     steps: tuple[Step, ...] = ()
     masks: list[Pixels] = field(default_factory=list)
     """One a step, if the chain has them."""
+
+    def without(self, editors: Collection[str]) -> Slice:
+        kept = [step.editor not in editors for step in self.steps]
+        steps, masks = tuple(compress(self.steps, kept)), list(compress(self.masks, kept))
+        return Slice(self.pixels, self.reference, steps, masks)
 
 
 def draw_stages(chain: Chain, rng: Generator, paired: bool, whole_share: float) -> tuple[int, int]:
