@@ -147,13 +147,12 @@ def read_loosely_as(monkeypatch, kind, chain):
     """No pair lines up around the face, and each is read as given."""
     read = Reader.read
 
-    def reading(reader, picture, reference, number=1, loosely=False):
+    def reading(reader, picture, faces, number, reference=None):
+        found = read(reader, picture, faces, number, reference)
         if reference is None:
-            return read(reader, picture, None, number)
-        if not loosely:
-            raise MediaError("it does not line up")
-        found = read(reader, picture, reference, number, True)
-        return replace(found, kinds=-20.0 * (np.arange(3) != kind), chains={chain: 0.999})
+            return found
+        kinds = -20.0 * (np.arange(3) != kind)
+        return replace(found, kinds=kinds, chains={chain: 0.999}, lines_up=False)
 
     monkeypatch.setattr(Reader, "read", reading)
 

@@ -1,5 +1,6 @@
 """Turning a photo into a trace's result, in this process. `workers` runs it under a guard."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -8,7 +9,6 @@ from pathlib import Path
 from faketrace.base.inputs import UNREADABLE, AnyPath, AnyPaths, as_paths, cause_of, name_of
 from faketrace.bundle import TRACE_ROLES, open_bundles
 from faketrace.comparing.references import Reference
-from faketrace.comparing.sheet import FindFaces
 from faketrace.defaults import FALSE_ALARM_RATE, OWN_EDITORS
 from faketrace.detection.calibration import Calibration
 from faketrace.detection.detector import Detector
@@ -16,8 +16,7 @@ from faketrace.detection.examiner import Examination, Sighting
 from faketrace.detection.verdicts import Judge, Judgement
 from faketrace.errors import MediaError, OptionError
 from faketrace.faces import boxes, mesh
-from faketrace.faces.finder import Face, FaceFinder
-from faketrace.faces.searching import in_photo
+from faketrace.faces.finder import Face
 from faketrace.media import Media, Picture, Source, open_media
 from faketrace.provenance import ProvenanceReader
 from faketrace.results.common import Device
@@ -135,32 +134,32 @@ class Tracer:
 
     def _read_alone(self, picture: Picture, face: int | None) -> tuple[int, TraceReading, str]:
         """The face's number, its reading, and what is found of the rest of the picture."""
-        reading = self._reader.read(picture, None, face or 1)
-        if face or reading.faces_found == 1:
+        faces = self._reader.find(picture)
+        reading = self._reader.read(picture, faces, face or 1)
+        if face or len(faces) == 1:
             return face or 1, reading, ""
-        judged = dict(enumerate((self._judged(picture, f) for f in self._find(picture)), 1))
+        judged = dict(enumerate((self._judged(picture, f) for f in faces), 1))
         accused = [number for number, found in judged.items() if found.verdict == "manipulated"]
         number = max(accused or judged, key=lambda number: judged[number].score or 0)
         rest = [str(other) for other in accused if other != number]
         others = f"the detector also accuses face{'s' * (len(rest) > 1)} {', '.join(rest)}"
         if number > 1:
-            reading = self._reader.read(picture, None, number)
+            reading = self._reader.read(picture, faces, number)
         return number, reading, others if rest else ""
 
     def _read_against(
         self, picture: Picture, earlier: Picture, face: int | None
     ) -> tuple[int, TraceReading, str]:
         try:
-            reference = Reference.of(picture, earlier, self._find)
+            reference = Reference.of(picture, earlier, self._reader.find)
         except MediaError:
             if redrawn := self._read_redrawn(picture, earlier, face or 1):
                 return face or 1, redrawn, ""
             raise
-        number = face or reference.chosen()
+        faces, number = reference.pair.copy.faces, face or reference.chosen()
         try:
-            is_there = number <= len(reference.pair.copy.faces)
-            laid = reference.laid(number) if is_there else earlier
-            reading = self._read_paired(picture, laid, number)
+            laid = reference.laid(number) if number <= len(faces) else earlier
+            reading = self._read_paired(picture, faces, number, laid)
         except NotAssessed as why:
             raise NotAssessed("; ".join(filter(None, [str(why), reference.others(0)]))) from None
         return (
@@ -175,33 +174,34 @@ class Tracer:
         Lining up around the face is then enough, but only if the face has a known editor's traces
         by itself: another shot of an unedited face must never pass for an edit.
         """
+        faces = self._reader.find(picture)
         for gate, given in ((self._calibration.alone, None), (self._calibration.paired, earlier)):
             try:
-                reading = self._reader.read(picture, given, number)
+                reading = self._reader.read(picture, faces, number, given)
             except MediaError, NotAssessed:
                 return None
-            if gate is None or reading.known_logit <= gate.threshold:
+            if gate is None or not reading.lines_up or reading.known_logit <= gate.threshold:
                 return None
         return reading
 
-    def _read_paired(self, picture: Picture, laid: Picture, number: int) -> TraceReading:
+    def _read_paired(
+        self, picture: Picture, faces: Sequence[Face], number: int, laid: Picture
+    ) -> TraceReading:
+        with suppress(MediaError):
+            reading = self._reader.read(picture, faces, number, laid)
+            if reading.lines_up or self._explains_a_misfit(reading):
+                return reading
+        return self._reader.read(picture, faces, number)
+
+    def _explains_a_misfit(self, reading: TraceReading) -> bool:
         """faketrace's own editors leave all around the parts alike. Other tools may not, nor does
         a face that has only moved."""
-        with suppress(MediaError):
-            return self._reader.read(picture, laid, number)
-        taught = set(self._reader.vocabulary.editors).difference(OWN_EDITORS)
-        if taught and (gate := self._calibration.paired):
-            with suppress(MediaError):
-                reading = self._reader.read(picture, laid, number, loosely=True)
-                editors = {edit.editor for edit in next(iter(reading.chains))}
-                is_named = reading.known_logit > gate.threshold and editors and editors <= taught
-                if is_named or reading.looks_unedited:
-                    return reading
-        return self._reader.read(picture, None, number)
-
-    @cached_property
-    def _find(self) -> FindFaces:
-        return partial(in_photo, FaceFinder(self._bundles, self._hardware))
+        gate = self._calibration.paired
+        if gate is None or set(self._reader.vocabulary.editors) <= set(OWN_EDITORS):
+            return False
+        editors = {edit.editor for edit in next(iter(reading.chains))}
+        is_taught = bool(editors) and editors.isdisjoint(OWN_EDITORS)
+        return reading.looks_unedited or (is_taught and reading.known_logit > gate.threshold)
 
     @cached_property
     def _detection(self) -> tuple[Detector, Judge]:

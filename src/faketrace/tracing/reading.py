@@ -1,6 +1,6 @@
 """Everything measured on a face for a trace, before any threshold is applied."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from faketrace.faces.searching import MIN_FACE_PX, in_photo
 from faketrace.media import Picture
 from faketrace.results.common import Part
 from faketrace.runtime import Hardware, Network
-from faketrace.tracing.alignment import Aligner
+from faketrace.tracing.alignment import Aligner, Overlay
 from faketrace.tracing.changes import changed_parts
 from faketrace.tracing.framing import frame
 from faketrace.tracing.vocabulary import KNOWN, UNEDITED, Edit, Vocabulary
@@ -41,6 +41,8 @@ class TraceReading:
     """None without a reference."""
     used_reference: bool
     detail_px: float
+    lines_up: bool = True
+    """False if the reference differs around the face too."""
 
     @property
     def known_logit(self) -> float:
@@ -65,16 +67,28 @@ class Reader:
         self._network = Network(bundle, ("kinds", "chains", "log_probabilities"), hardware)
         self.provider = self._network.provider
 
-    def read(
-        self, picture: Picture, reference: Picture | None, number: int = 1, loosely: bool = False
-    ) -> TraceReading:
-        """Of the `number`th largest face. A reference that does not fit raises `MediaError`.
+    def find(self, picture: Picture) -> list[Face]:
+        """Largest first."""
+        return in_photo(self._finder, picture)
 
-        `loosely` takes it even if it differs around the face.
-        """
+    def read_largest(self, picture: Picture, reference: Picture | None) -> TraceReading | None:
+        """None without a face to trace, or with a reference that does not line up."""
+        try:
+            reading = self.read(picture, self.find(picture), 1, reference)
+        except MediaError, NotAssessed:
+            return None
+        return reading if reading.lines_up else None
+
+    def read(
+        self,
+        picture: Picture,
+        faces: Sequence[Face],
+        number: int,
+        reference: Picture | None = None,
+    ) -> TraceReading:
+        """Of the `number`th of the faces. A reference that lacks it raises `MediaError`."""
         if self.needs_reference and reference is None:
             raise NotAssessed("this model was trained on pairs alone, and needs a reference")
-        faces = in_photo(self._finder, picture)
         if not faces:
             raise NotAssessed("no face was found")
         if number > len(faces):
@@ -83,11 +97,12 @@ class Reader:
         if not is_large_enough(face.box, picture.shape):
             raise NotAssessed(f"the face is too small: under {MIN_FACE_PX} px")
         crop, window = frame(picture, face, self._side_px)
-        earlier, changed = crop, None
+        earlier, changed, lines_up = crop, None, True
         if reference is not None:
             landmarks = window.from_picture(face.landmarks) * self._side_px
             in_place = window if reference.shape == picture.shape and not window.angle else None
-            earlier = self._align(crop, landmarks, reference, in_place, loosely)
+            overlay = self._align(crop, landmarks, reference, in_place)
+            earlier, lines_up = overlay.pixels, overlay.is_same_picture
             changed = changed_parts(crop, earlier, landmarks)
         paired = reference is not None and self.takes_reference
         kinds, chains, scores = self._network.one(
@@ -97,35 +112,30 @@ class Reader:
         found: dict[tuple[Edit, ...], float] = {}
         for chain, probability in zip(likeliest, np.exp(scores).tolist(), strict=True):
             found.setdefault(chain, probability)
-        return TraceReading(face, len(faces), kinds, found, changed, paired, detail_px(crop))
+        detail = detail_px(crop)
+        return TraceReading(face, len(faces), kinds, found, changed, paired, detail, lines_up)
 
     def _align(
-        self,
-        crop: Pixels,
-        landmarks: Floats,
-        reference: Picture,
-        window: Window | None,
-        loosely: bool,
-    ) -> Pixels:
+        self, crop: Pixels, landmarks: Floats, reference: Picture, window: Window | None
+    ) -> Overlay:
         """`window` is where the crop would be in a reference that needs no alignment."""
         aligner = Aligner(crop, landmarks)
         overlays = [aligner.in_place(reference, window)] if window else []
         if overlays and overlays[0].is_unmoved:
-            return overlays[0].pixels
-        faces = in_photo(self._finder, reference)[:_MAX_REFERENCE_FACES]
+            return overlays[0]
+        faces = self.find(reference)[:_MAX_REFERENCE_FACES]
         for face in faces:
             overlays.append(aligner.by_face(reference, face.landmarks))
             if overlays[-1].is_sure:
                 break
-        best = max(overlays, key=lambda overlay: overlay.agreement, default=None)
-        if best is None or not (loosely or best.is_same_picture):
+        if not overlays:
+            raise MediaError("no face was found in the reference")
+        best = max(overlays, key=lambda overlay: overlay.agreement)
+        if not best.is_same_picture:
             # Less is left to compare around a swapped face, so it must match more closely.
             aligner = Aligner(crop, landmarks, whole_face=True)
             around = (aligner.by_face(reference, face.landmarks) for face in faces)
-            best = next((overlay for overlay in around if overlay.is_sure), None)
-        if best is None:
-            why = "it does not line up with this one" if faces else "no face was found in it"
-            raise MediaError(f"the reference shows another picture: {why}")
+            best = next((overlay for overlay in around if overlay.is_sure), best)
         if not best.covers_face:
             raise MediaError("the reference is cropped through the face")
-        return best.pixels
+        return best

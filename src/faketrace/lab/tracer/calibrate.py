@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faketrace.base.arrays import Pixels
 from faketrace.bundle import Bundle, Role
-from faketrace.errors import DataError, MediaError
+from faketrace.errors import DataError
 from faketrace.lab.datasets.progress import Meter, untracked
 from faketrace.lab.measures.bands import banded
 from faketrace.lab.measures.logistic import fit_logistic
@@ -20,7 +19,7 @@ from faketrace.runtime import Hardware
 from faketrace.tracer import Tracer
 from faketrace.tracing.calibration import LEAST_CONFIDENCE, Gate, TraceCalibration, logit
 from faketrace.tracing.ordering import distinct_chains, step_probability
-from faketrace.tracing.reading import NotAssessed, Reader, TraceReading
+from faketrace.tracing.reading import Reader, TraceReading
 from faketrace.tracing.vocabulary import KNOWN, OTHER, UNEDITED, Edit, Vocabulary
 
 MIN_CASES = 30
@@ -51,15 +50,8 @@ def calibrate_tracer(
 ) -> tuple[TraceCalibration, list[str]]:
     """And the failures of the pictures that cannot be read."""
     reader = Reader(bundles, Hardware(threads=1))
-
-    def read(pixels: Pixels, reference: Pixels | None) -> TraceReading | None:
-        try:
-            return reader.read(pixels, reference)
-        except MediaError, NotAssessed:
-            return None
-
     modes = defaultdict(list)
-    answered, failures = answers(progress(cases, "pictures"), reader, read)
+    answered, failures = answers(progress(cases, "pictures"), reader, reader.read_largest)
     for case, paired, reading in answered:
         if reading:
             modes["paired" if paired else "alone"].append((case, reading))

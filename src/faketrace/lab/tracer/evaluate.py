@@ -5,12 +5,11 @@ from pathlib import Path
 
 from faketrace.base.arrays import Pixels
 from faketrace.bundle import TRACE_ROLES, open_bundles
-from faketrace.errors import MediaError
 from faketrace.lab.tracer.evaluation.cases import Case, answers
 from faketrace.lab.tracer.evaluation.figures import Trace, TraceEvaluation, summarise
 from faketrace.runtime import Hardware
 from faketrace.tracer import Tracer
-from faketrace.tracing.reading import NotAssessed, Reader
+from faketrace.tracing.reading import Reader
 from faketrace.tracing.vocabulary import Edit
 
 
@@ -42,10 +41,9 @@ def through(tracer: Tracer) -> Callable[[Pixels, Pixels | None], Trace]:
 
 def _likeliest(reader: Reader) -> Callable[[Pixels, Pixels | None], Trace]:
     def ask(pixels: Pixels, reference: Pixels | None) -> Trace:
-        try:
-            chain = next(iter(reader.read(pixels, reference).chains))
-        except MediaError, NotAssessed:
+        if not (reading := reader.read_largest(pixels, reference)):
             return Trace("not_assessed")
+        chain = next(iter(reading.chains))
         return Trace("traced" if chain else "no_edit_found", chain)
 
     return ask
