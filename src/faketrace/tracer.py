@@ -201,7 +201,7 @@ class Tracer:
             return False
         editors = {edit.editor for edit in next(iter(reading.chains))}
         is_taught = bool(editors) and editors.isdisjoint(OWN_EDITORS)
-        return reading.looks_unedited or (is_taught and reading.known_logit > gate.threshold)
+        return reading.may_be_unedited or (is_taught and reading.known_logit > gate.threshold)
 
     @cached_property
     def _detection(self) -> tuple[Detector, Judge]:

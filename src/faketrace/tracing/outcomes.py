@@ -50,7 +50,7 @@ def decide(
         return Finding("no_edit_found", "no part of the face differs from the earlier copy")
     found, tool = scan(), _of_the_tool(reading, gate, vocabulary)
     if reading.changed_parts:
-        if reading.looks_unedited and found.verdict != "manipulated":
+        if reading.may_be_unedited and found.verdict != "manipulated":
             return Finding(
                 "inconclusive",
                 "parts differ from the earlier copy, but re-saving or a slight move may do that",

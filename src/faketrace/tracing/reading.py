@@ -22,7 +22,7 @@ from faketrace.tracing.framing import frame
 from faketrace.tracing.vocabulary import KNOWN, UNEDITED, Edit, Vocabulary
 
 _MAX_REFERENCE_FACES = 30
-_LOOKS_UNEDITED = 0.9
+_MAY_BE_UNEDITED = 0.05
 
 
 class NotAssessed(Exception):
@@ -53,8 +53,9 @@ class TraceReading:
         return float(np.exp(self.kinds[UNEDITED]))
 
     @property
-    def looks_unedited(self) -> bool:
-        return self.unedited_probability > _LOOKS_UNEDITED
+    def may_be_unedited(self) -> bool:
+        """The doubt is in the face's favour: a blink between two frames differs as edits do."""
+        return self.unedited_probability > _MAY_BE_UNEDITED
 
 
 class Reader:
